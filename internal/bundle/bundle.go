@@ -1,0 +1,57 @@
+// Package bundle is the compiler's output: admission objects, the index of the
+// rules in them, and their form as files.
+package bundle
+
+import (
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/admitc/admitc/internal/diag"
+	"github.com/admitc/admitc/internal/document"
+)
+
+// Label marks every object of a bundle with the bundle's name.
+const Label = "admitc.dev/bundle"
+
+// A Bundle is a set of admission objects: compiled, hand-written, or read from
+// a cluster. Mutating policies are held as v1, whose fields v1beta1 shares.
+type Bundle struct {
+	Validators        []*admissionv1.ValidatingAdmissionPolicy
+	ValidatorBindings []*admissionv1.ValidatingAdmissionPolicyBinding
+	Mutators          []*admissionv1.MutatingAdmissionPolicy
+	MutatorBindings   []*admissionv1.MutatingAdmissionPolicyBinding
+}
+
+// Meta is the metadata of an object in the named bundle.
+func Meta(bundle, name string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{
+		Name:   name,
+		Labels: map[string]string{Label: bundle, "app.kubernetes.io/managed-by": "admitc"},
+	}
+}
+
+// Read adds a document to the bundle, and reports whether it was of one of the
+// bundle's kinds.
+func (b *Bundle) Read(doc *document.Node, log *diag.Log) bool {
+	switch doc.Get("kind").String() {
+	case "ValidatingAdmissionPolicy":
+		read(&b.Validators, doc, log)
+	case "ValidatingAdmissionPolicyBinding":
+		read(&b.ValidatorBindings, doc, log)
+	case "MutatingAdmissionPolicy":
+		read(&b.Mutators, doc, log)
+	case "MutatingAdmissionPolicyBinding":
+		read(&b.MutatorBindings, doc, log)
+	default:
+		return false
+	}
+	return true
+}
+
+func read[T any](list *[]*T, doc *document.Node, log *diag.Log) {
+	object := new(T)
+	fields, _ := doc.Value().(map[string]any)
+	log.Add(doc.Pos, runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(fields, object, true))
+	*list = append(*list, object)
+}

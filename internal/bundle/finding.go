@@ -1,0 +1,24 @@
+package bundle
+
+// The variables that offline commands read from a compiled policy.
+const (
+	// FindingsVariable lists what a validating policy objects to, and which
+	// rules of a mutating policy would change the object.
+	FindingsVariable = "findings"
+	// ViolationsVariable, in a policy with exceptions, also lists what they excuse.
+	ViolationsVariable = "violations"
+)
+
+// A Finding is one item of those variables. In CEL it is a map of strings.
+type Finding struct {
+	Policy string `json:"policy"`
+	Rule   string `json:"rule"`
+	// Member is set on the causes that follow a group's own finding.
+	Member string `json:"member,omitempty"`
+	// Path leads to the offending field, which may be absent. A step in
+	// brackets is a map key, the name of a list item or its index. Container
+	// names are unique in a Pod, so containers[x] stands for all three lists.
+	Path      string `json:"path,omitempty"`
+	Message   string `json:"message"`
+	ExcusedBy string `json:"excusedBy,omitempty"`
+}

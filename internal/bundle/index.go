@@ -1,0 +1,121 @@
+package bundle
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// An Index says what a bundle's fused policies were compiled from.
+type Index struct {
+	Name       string
+	Rules      []Rule
+	Exceptions []Exception
+}
+
+// Action is what happens to a request that breaks a rule.
+type Action string
+
+// The actions.
+const (
+	Warn Action = "warn"
+	Deny Action = "deny"
+)
+
+// Placement is where a rule is evaluated.
+type Placement string
+
+// The placements.
+const (
+	Native  Placement = "native"
+	Webhook Placement = "webhook"
+	Split   Placement = "split" // a group with members on both sides
+)
+
+// Ref identifies a rule. A Kubewarden policy is one rule that has its name.
+type Ref struct {
+	Kind      string `json:"kind"`                // of the source object
+	Namespace string `json:"namespace,omitempty"` // of a namespaced source object
+	Policy    string `json:"policy"`              // the source object's name
+	ID        string `json:"rule"`
+}
+
+// Compare orders rules as the index lists them.
+func (r Ref) Compare(o Ref) int {
+	return cmp.Or(cmp.Compare(r.Policy, o.Policy), cmp.Compare(r.Namespace, o.Namespace),
+		cmp.Compare(r.ID, o.ID), cmp.Compare(r.Kind, o.Kind))
+}
+
+// String names the rule for people: prod/probes, shop/no-root or no-root.
+func (r Ref) String() string {
+	name := r.ID
+	if r.Policy != r.ID {
+		name = r.Policy + "/" + name
+	}
+	if r.Namespace != "" {
+		name = r.Namespace + "/" + name
+	}
+	return name
+}
+
+// A Rule is one entry of the index.
+type Rule struct {
+	Ref
+	Action    Action    `json:"action"`
+	Placement Placement `json:"placement"`
+	Mutates   bool      `json:"mutates,omitempty"`
+	Use                 // of a rule that is not a group
+	// Expression and Members are set for a group.
+	Expression string         `json:"expression,omitempty"`
+	Members    map[string]Use `json:"members,omitempty"`
+	Message    string         `json:"message,omitempty"` // the user's own
+	Fix        string         `json:"fix,omitempty"`
+	Scope      Scope          `json:"scope"`
+	// SkipAudit is Kubewarden's backgroundAudit: false.
+	SkipAudit bool `json:"skipAudit,omitempty"`
+	// NotAuditable says why a stored object cannot be judged by this rule.
+	NotAuditable string `json:"notAuditable,omitempty"`
+}
+
+// A Use is a template with its settings.
+type Use struct {
+	Template string `json:"template,omitempty"`
+	// Digest changes with the logic of a user's own template.
+	Digest   string          `json:"digest,omitempty"`
+	Settings json.RawMessage `json:"settings,omitempty"` // with defaults filled in
+}
+
+// Scope is the requests that a rule is about.
+type Scope struct {
+	Resources         []admissionv1.RuleWithOperations `json:"resources,omitempty"`
+	MatchPolicy       admissionv1.MatchPolicyType      `json:"matchPolicy,omitempty"` // empty is Equivalent
+	NamespaceSelector *metav1.LabelSelector            `json:"namespaceSelector,omitempty"`
+	ObjectSelector    *metav1.LabelSelector            `json:"objectSelector,omitempty"`
+	Conditions        []admissionv1.MatchCondition     `json:"conditions,omitempty"`
+}
+
+// An Exception excuses some objects from some rules.
+type Exception struct {
+	Name      string                `json:"name"`
+	Rules     []string              `json:"rules"`
+	Namespace string                `json:"namespace,omitempty"`
+	Selector  *metav1.LabelSelector `json:"selector,omitempty"`
+	Images    []string              `json:"images,omitempty"`
+	Reason    string                `json:"reason"`
+	Expires   string                `json:"expires,omitempty"` // the last day on which it holds, as 2006-01-02
+}
+
+// RuleOf finds the rule behind a finding on an object in namespace.
+func (x *Index) RuleOf(f Finding, namespace string) (Rule, bool) {
+	for _, ns := range []string{namespace, ""} {
+		i, _ := slices.BinarySearchFunc(x.Rules, Ref{Namespace: ns, Policy: f.Policy, ID: f.Rule},
+			func(r Rule, ref Ref) int { return r.Compare(ref) })
+		if i < len(x.Rules) && x.Rules[i].Policy == f.Policy && x.Rules[i].ID == f.Rule && x.Rules[i].Namespace == ns {
+			return x.Rules[i], true
+		}
+	}
+	return Rule{}, false
+}

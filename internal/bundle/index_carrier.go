@@ -1,0 +1,116 @@
+package bundle
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// The index travels in annotations of policies that have no binding. Those cost
+// a request nothing, need no namespace, and no policy can refuse them.
+const (
+	indexAnnotation   = "admitc.dev/index"
+	versionAnnotation = "admitc.dev/index-version"
+	indexVersion      = "1"
+
+	// kubectl apply stores an escaped copy of the object beside the index, and
+	// the two must fit in 256 KiB of annotations.
+	carrierBytes = 80 << 10
+)
+
+// An entry is one line of the annotation, so that a change is a small diff.
+type entry struct {
+	Rule      *Rule      `json:"rule,omitempty"`
+	Exception *Exception `json:"exception,omitempty"`
+}
+
+// Carriers packs the index into objects.
+func (x *Index) Carriers() ([]*admissionv1.ValidatingAdmissionPolicy, error) {
+	var entries []entry
+	for i := range x.Rules {
+		entries = append(entries, entry{Rule: &x.Rules[i]})
+	}
+	for i := range x.Exceptions {
+		entries = append(entries, entry{Exception: &x.Exceptions[i]})
+	}
+	var carriers []*admissionv1.ValidatingAdmissionPolicy
+	var text strings.Builder
+	flush := func() {
+		carriers = append(carriers, x.carrier(len(carriers)+1, text.String()))
+		text.Reset()
+	}
+	for _, e := range entries {
+		var line strings.Builder
+		encoder := json.NewEncoder(&line)
+		encoder.SetEscapeHTML(false)
+		if err := encoder.Encode(e); err != nil {
+			return nil, err
+		}
+		if text.Len() > 0 && text.Len()+line.Len() > carrierBytes {
+			flush()
+		}
+		text.WriteString(line.String())
+	}
+	flush()
+	return carriers, nil
+}
+
+func (x *Index) carrier(n int, text string) *admissionv1.ValidatingAdmissionPolicy {
+	meta := Meta(x.Name, fmt.Sprintf("%s-index-%d", x.Name, n))
+	meta.Annotations = map[string]string{versionAnnotation: indexVersion, indexAnnotation: text}
+	return &admissionv1.ValidatingAdmissionPolicy{
+		ObjectMeta: meta,
+		Spec: admissionv1.ValidatingAdmissionPolicySpec{
+			FailurePolicy: new(admissionv1.Ignore),
+			MatchConstraints: &admissionv1.MatchResources{
+				MatchPolicy:       new(admissionv1.Equivalent),
+				NamespaceSelector: &metav1.LabelSelector{},
+				ObjectSelector:    &metav1.LabelSelector{},
+				ResourceRules: []admissionv1.NamedRuleWithOperations{{RuleWithOperations: admissionv1.RuleWithOperations{
+					Operations: []admissionv1.OperationType{admissionv1.Connect},
+					Rule: admissionv1.Rule{
+						APIGroups:   []string{"admitc.dev"},
+						APIVersions: []string{"v1"},
+						Resources:   []string{"nothing"},
+						Scope:       new(admissionv1.AllScopes),
+					},
+				}}},
+			},
+			Validations: []admissionv1.Validation{{Expression: "true"}},
+		},
+	}
+}
+
+// Index reads the index out of the bundle's objects. Hand-written policies have
+// an empty one, and several bundles read together have their rules merged.
+func (b *Bundle) Index() (*Index, error) {
+	x := &Index{}
+	for _, p := range b.Validators {
+		version, ok := p.Annotations[versionAnnotation]
+		if !ok {
+			continue
+		}
+		if version != indexVersion {
+			return nil, fmt.Errorf("%s has index version %s, which needs a newer admitc", p.Name, version)
+		}
+		x.Name = p.Labels[Label]
+		for line := range strings.Lines(p.Annotations[indexAnnotation]) {
+			var e entry
+			if err := json.Unmarshal([]byte(line), &e); err != nil {
+				return nil, fmt.Errorf("the index in %s is damaged: %w", p.Name, err)
+			}
+			if e.Rule != nil {
+				x.Rules = append(x.Rules, *e.Rule)
+			}
+			if e.Exception != nil {
+				x.Exceptions = append(x.Exceptions, *e.Exception)
+			}
+		}
+	}
+	slices.SortFunc(x.Rules, func(a, b Rule) int { return a.Compare(b.Ref) })
+	return x, nil
+}

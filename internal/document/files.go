@@ -1,0 +1,112 @@
+package document
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Stdin is the path that means standard input.
+const Stdin = "-"
+
+// A File is a named stream of documents, held in memory.
+type File struct {
+	Name string
+	Data []byte
+}
+
+// Find expands folders to the YAML and JSON files below them, in name order.
+// It follows symbolic links, passes over hidden entries, and lists a file once
+// however many paths lead to it.
+func Find(paths ...string) ([]string, error) {
+	f := finder{seen: map[string]bool{}}
+	for _, path := range paths {
+		if path == Stdin {
+			f.files = append(f.files, path)
+		} else if err := f.visit(path, true); err != nil {
+			return nil, err
+		}
+	}
+	return f.files, nil
+}
+
+type finder struct {
+	files []string
+	seen  map[string]bool
+}
+
+func (f *finder) visit(path string, named bool) error {
+	wanted := named || slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))
+	info, err := os.Stat(path)
+	switch {
+	case err != nil && wanted:
+		return err
+	case err != nil || !info.IsDir() && !wanted || !f.firstVisit(path):
+		return nil
+	case !info.IsDir():
+		f.files = append(f.files, path)
+		return nil
+	}
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
+		if err := f.visit(filepath.Join(path, entry.Name()), false); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *finder) firstVisit(path string) bool {
+	// A pipe such as /dev/fd/63 resolves to no path, and stands for itself.
+	if absolute, err := filepath.Abs(path); err == nil {
+		if target, err := filepath.EvalSymlinks(absolute); err == nil {
+			path = target
+		}
+	}
+	first := !f.seen[path]
+	f.seen[path] = true
+	return first
+}
+
+// Open opens a path that Find returned, and gives the name to report it by.
+func Open(path string, stdin io.Reader) (name string, r io.ReadCloser, err error) {
+	if path == Stdin {
+		return "<stdin>", io.NopCloser(stdin), nil
+	}
+	r, err = os.Open(path)
+	return path, r, err
+}
+
+// ReadFiles reads everything that Find finds.
+func ReadFiles(stdin io.Reader, paths ...string) ([]File, error) {
+	found, err := Find(paths...)
+	if err != nil {
+		return nil, err
+	}
+	var files []File
+	for _, path := range found {
+		name, r, err := Open(path, stdin)
+		if err != nil {
+			return nil, err
+		}
+		data, err := io.ReadAll(io.LimitReader(r, MaxSize+1))
+		_ = r.Close()
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		if len(data) > MaxSize {
+			return nil, fmt.Errorf("%s: the file is over the limit of %d MiB", name, MaxSize>>20)
+		}
+		files = append(files, File{name, data})
+	}
+	return files, nil
+}

@@ -1,0 +1,146 @@
+package document
+
+import (
+	"strings"
+
+	"github.com/admitc/admitc/internal/diag"
+)
+
+// Kind is the JSON type of a value.
+type Kind int
+
+// The kinds of value.
+const (
+	Null Kind = iota
+	Bool
+	Int
+	Float
+	String
+	List
+	Map
+)
+
+func (k Kind) String() string {
+	return [...]string{"null", "true or false", "a whole number", "a number", "text", "a list", "a mapping"}[k]
+}
+
+// A Node is a value with its position. Aliases and merge keys are resolved.
+// A nil Node is an absent value, and its methods are safe to call.
+type Node struct {
+	Pos    diag.Pos
+	Kind   Kind
+	Text   string  // a scalar as it was written: 1.30 stays "1.30"
+	Items  []*Node // of a List
+	Fields []Field // of a Map, in the file's order
+
+	scalar any
+	source *Raw
+}
+
+// A Field is one entry of a mapping.
+type Field struct {
+	Key   string
+	Pos   diag.Pos // of the key
+	Value *Node
+}
+
+// Get descends through mappings. It is nil where a key is absent or null.
+func (n *Node) Get(keys ...string) *Node {
+	if n == nil || n.Kind == Null {
+		return nil
+	}
+	if len(keys) == 0 {
+		return n
+	}
+	for _, f := range n.Fields {
+		if f.Key == keys[0] {
+			return f.Value.Get(keys[1:]...)
+		}
+	}
+	return nil
+}
+
+// String is a scalar's text, and empty for anything else.
+func (n *Node) String() string {
+	if n.Get() == nil {
+		return ""
+	}
+	return n.Text
+}
+
+// PosOr is the node's position, or fallback if it is absent.
+func (n *Node) PosOr(fallback diag.Pos) diag.Pos {
+	if n == nil {
+		return fallback
+	}
+	return n.Pos
+}
+
+// Value is the node as JSON data: nil, bool, int64, float64, string, []any or
+// map[string]any.
+func (n *Node) Value() any {
+	switch {
+	case n == nil:
+		return nil
+	case n.Kind == List:
+		items := make([]any, len(n.Items))
+		for i, item := range n.Items {
+			items[i] = item.Value()
+		}
+		return items
+	case n.Kind == Map:
+		fields := make(map[string]any, len(n.Fields))
+		for _, f := range n.Fields {
+			fields[f.Key] = f.Value.Value()
+		}
+		return fields
+	}
+	return n.scalar
+}
+
+// Unpack gives the objects in a document: the items of an array or of a
+// Kubernetes List, none if it is empty, and otherwise itself.
+func (n *Node) Unpack() []*Node {
+	switch {
+	case n.Get() == nil:
+		return nil
+	case n.Kind == List:
+		var objects []*Node
+		for _, item := range n.Items {
+			objects = append(objects, item.Unpack()...)
+		}
+		return objects
+	case n.Get("kind").String() == "List",
+		strings.HasSuffix(n.Get("kind").String(), "List") && n.Get("items") != nil:
+		return n.Get("items").Unpack()
+	}
+	return []*Node{n}
+}
+
+// PosAt finds the character at a rune offset of a scalar's Text in the file.
+// Quoting, folding and indentation only add to or replace white space, so the
+// visible characters of Text appear in the file in the same order.
+func (n *Node) PosAt(offset int) diag.Pos {
+	if n.source == nil {
+		return n.Pos
+	}
+	text := []rune(n.Text)
+	wanted := []rune(strings.Join(strings.Fields(string(text[:min(offset+1, len(text))])), ""))
+	lines := strings.Split(string(n.source.Text), "\n")
+	pos := n.Pos
+	for line, col := n.Pos.Line, n.Pos.Col; line-n.source.Line < len(lines); line, col = line+1, 1 {
+		runes := []rune(lines[line-n.source.Line])
+		if line == n.Pos.Line && col <= len(runes) && strings.ContainsRune("|>", runes[col-1]) {
+			continue // a block scalar's header
+		}
+		for ; col <= len(runes) && len(wanted) > 0; col++ {
+			if runes[col-1] == wanted[0] {
+				pos.Line, pos.Col, wanted = line, col, wanted[1:]
+			}
+		}
+		if len(wanted) == 0 {
+			return pos
+		}
+	}
+	return n.Pos
+}

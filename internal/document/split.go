@@ -1,0 +1,78 @@
+// Package document is the one reader of YAML and JSON. It reads as kubectl
+// does, and remembers where each value stood.
+package document
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"iter"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/admitc/admitc/internal/diag"
+)
+
+// Limits on input, far above real use.
+const (
+	MaxSize       = 64 << 20 // bytes in one document, or in a file that is read whole
+	MaxDepth      = 200      // levels of nesting
+	MaxAliasNodes = 100_000  // values that aliases may add to one document
+)
+
+// Raw is the text of one document.
+type Raw struct {
+	File string
+	Line int // of the first line of Text
+	Text []byte
+}
+
+// Split streams the documents of a file. They are cut apart before parsing, so
+// that a broken one hides no other and all can be parsed in parallel.
+func Split(name string, r io.Reader) iter.Seq2[Raw, error] {
+	return func(yield func(Raw, error) bool) {
+		lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
+		lines.Buffer(nil, MaxSize)
+		doc := Raw{File: name, Line: 1}
+		for n := 1; lines.Scan() && len(doc.Text) <= MaxSize; n++ {
+			line := lines.Bytes()
+			if startsDocument(line) {
+				if !yield(doc, nil) {
+					return
+				}
+				doc = Raw{File: name, Line: n}
+			}
+			doc.Text = append(append(doc.Text, line...), '\n')
+		}
+		switch err := lines.Err(); {
+		case len(doc.Text) > MaxSize || errors.Is(err, bufio.ErrTooLong):
+			yield(Raw{}, diag.Errorf(diag.Pos{File: name, Line: doc.Line}, "the document is over the limit of %d MiB", MaxSize>>20))
+		case err != nil:
+			yield(Raw{}, diag.Errorf(diag.Pos{File: name}, "%v", err))
+		default:
+			yield(doc, nil)
+		}
+	}
+}
+
+func startsDocument(line []byte) bool {
+	rest, ok := bytes.CutPrefix(line, []byte("---"))
+	return ok && (len(rest) == 0 || rest[0] == ' ' || rest[0] == '\t' || rest[0] == '#')
+}
+
+// Documents parses a whole file. It logs broken documents, passes over empty
+// ones and unpacks lists.
+func (f File) Documents(log *diag.Log) []*Node {
+	var docs []*Node
+	for raw, err := range Split(f.Name, bytes.NewReader(f.Data)) {
+		var doc *Node
+		if err == nil {
+			doc, err = raw.Parse()
+		}
+		log.Add(diag.Pos{File: f.Name}, err)
+		docs = append(docs, doc.Unpack()...)
+	}
+	return docs
+}
