@@ -1,0 +1,79 @@
+// Package admission answers a request as an API server with a bundle installed
+// would, using the server's own matching, validating and mutating code.
+package admission
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/admitc/admitc/internal/bundle"
+	"github.com/admitc/admitc/internal/kube"
+)
+
+// An Engine holds a bundle's policies. It compiles each when a request first
+// needs it, and is safe for concurrent use.
+type Engine struct {
+	// Index describes the bundle's rules. Hand-written policies are not in it.
+	Index *bundle.Index
+
+	mutators   []*mutator
+	validators []*validator
+	fallbacks  []fallback
+	paramKinds []schema.GroupVersionKind
+}
+
+// New prepares the bound policies of a bundle.
+func New(b *bundle.Bundle) (*Engine, error) {
+	index, err := b.Index()
+	if err != nil {
+		return nil, err
+	}
+	e := &Engine{Index: index, fallbacks: fallbacksOf(index)}
+	for _, definition := range b.Mutators {
+		if m := newMutator(definition, b.MutatorBindings); len(m.bindings) > 0 {
+			e.mutators = append(e.mutators, m)
+			e.addParamKind(m.paramKind)
+		}
+	}
+	for _, definition := range b.Validators {
+		if v := newValidator(definition, b.ValidatorBindings); len(v.bindings) > 0 {
+			e.validators = append(e.validators, v)
+			e.addParamKind(v.paramKind)
+		}
+	}
+	return e, nil
+}
+
+func (e *Engine) addParamKind(kind schema.GroupVersionKind) {
+	if !kind.Empty() && !slices.Contains(e.paramKinds, kind) {
+		e.paramKinds = append(e.paramKinds, kind)
+	}
+}
+
+// ParamKinds lists the kinds that policies read from a Cluster, besides Namespaces.
+func (e *Engine) ParamKinds() []schema.GroupVersionKind { return e.paramKinds }
+
+// Admit defaults, mutates and validates the request's object. The server stops
+// at the first denial; Admit goes on, to list everything that is wrong.
+func (e *Engine) Admit(ctx context.Context, request Request, cluster *Cluster) *Result {
+	r, err := newReview(request, cluster)
+	if err != nil {
+		return &Result{Errors: []string{err.Error()}}
+	}
+	if kube.BeyondPolicy(r.Resource.GroupResource()) {
+		return r.result
+	}
+	e.mutate(ctx, r)
+	r.prepare()
+	for _, v := range e.validators {
+		v.validate(ctx, r)
+	}
+	e.validateByWebhook(ctx, r)
+	if err := ctx.Err(); err != nil {
+		return &Result{Errors: []string{fmt.Sprintf("not judged: %v", err)}}
+	}
+	return r.result
+}

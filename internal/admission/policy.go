@@ -1,0 +1,185 @@
+package admission
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/admission/plugin/cel"
+	"k8s.io/apiserver/pkg/admission/plugin/webhook/matchconditions"
+
+	"github.com/admitc/admitc/internal/bundle"
+)
+
+// A policy is what validating and mutating policies have in common.
+type policy struct {
+	name       string
+	criteria   *criteria
+	bindings   []binding
+	paramKind  schema.GroupVersionKind
+	failOpen   bool
+	variables  []admissionv1.Variable
+	conditions []admissionv1.MatchCondition
+	gate       func() matchconditions.Matcher
+
+	compiled       bool // by admitc, and so with a variable of findings
+	readsNamespace bool
+}
+
+type binding struct {
+	name     string
+	criteria *criteria
+	paramRef *admissionv1.ParamRef
+	action   bundle.Action // of a validating policy
+}
+
+// init derives the rest of a policy from its name, variables and conditions.
+func (p *policy) init(meta metav1.ObjectMeta, params *admissionv1.ParamKind, onFailure *admissionv1.FailurePolicyType, expressions []string) {
+	if params != nil {
+		p.paramKind = schema.FromAPIVersionAndKind(params.APIVersion, params.Kind)
+	}
+	p.name, p.failOpen = meta.Name, onFailure != nil && *onFailure == admissionv1.Ignore
+	p.compiled = meta.Labels[bundle.Label] != "" && p.declares(bundle.FindingsVariable)
+	p.gate = sync.OnceValue(p.compileGate)
+	for _, v := range p.variables {
+		expressions = append(expressions, v.Expression)
+	}
+	p.readsNamespace = slices.ContainsFunc(expressions, func(e string) bool { return strings.Contains(e, cel.NamespaceVarName) })
+}
+
+func (p *policy) declares(variable string) bool {
+	return slices.ContainsFunc(p.variables, func(v admissionv1.Variable) bool { return v.Name == variable })
+}
+
+// An invocation is one evaluation of a policy, for a binding and a parameter.
+type invocation struct {
+	*binding
+	param runtime.Object
+	match match
+	// err says that the policy or binding is misconfigured.
+	err error
+}
+
+// invocations lists the evaluations that a request calls for.
+func (p *policy) invocations(r *review) []invocation {
+	byPolicy, policyErr := p.criteria.match(r)
+	if byPolicy == never && policyErr == nil {
+		return nil
+	}
+	var list []invocation
+	for i := range p.bindings {
+		b := &p.bindings[i]
+		byBinding, err := b.criteria.match(r)
+		if byBinding == otherVersion {
+			byBinding = always // only the policy's own rules ask for a conversion
+		}
+		switch match := min(byPolicy, byBinding); {
+		case policyErr != nil || err != nil:
+			list = append(list, invocation{binding: b, match: always, err: errors.Join(policyErr, err)})
+		case match == otherVersion:
+			r.lacks("%s is written for another version of %s, and only a server can convert the object", p.name, r.Resource.Resource)
+		case match != never:
+			if p.readsNamespace || p.criteria.anyLabels != nil || b.criteria.anyLabels != nil {
+				r.noteUnknownNamespace()
+			}
+			params, err := p.params(r, b.paramRef)
+			if err != nil {
+				list = append(list, invocation{binding: b, match: match, err: err})
+			}
+			for _, param := range params {
+				list = append(list, invocation{binding: b, match: match, param: param})
+			}
+		}
+	}
+	return list
+}
+
+// params follows the server's rules for finding parameters, whose own code needs an informer.
+func (p *policy) params(r *review, ref *admissionv1.ParamRef) ([]runtime.Object, error) {
+	if p.paramKind.Empty() || ref == nil {
+		return []runtime.Object{nil}, nil
+	}
+	namespace := ref.Namespace
+	if _, namespaced := r.cluster.ResourceOf(p.paramKind); !namespaced && namespace != "" {
+		return nil, errors.New("paramRef.namespace must not be provided for a cluster-scoped `paramKind`")
+	} else if namespaced && namespace == "" {
+		if namespace = r.Namespace; namespace == "" {
+			return nil, errors.New("cannot use namespaced paramRef in policy binding that matches cluster-scoped resources")
+		}
+	}
+	var params []runtime.Object
+	if ref.Name == "" {
+		selector, err := metav1.LabelSelectorAsSelector(ref.Selector)
+		if err != nil {
+			return nil, err
+		}
+		for _, object := range r.cluster.List(p.paramKind.GroupKind(), namespace) {
+			if selector.Matches(labels.Set(object.GetLabels())) {
+				params = append(params, object)
+			}
+		}
+	} else if object, ok := r.cluster.Get(p.paramKind.GroupKind(), namespace, ref.Name); ok {
+		params = append(params, object)
+	} else if r.cluster.Partial {
+		add(&r.result.Notes, fmt.Sprintf("%s %s, the parameter of %s, was not supplied", p.paramKind.Kind, ref.Name, p.name))
+	}
+	if len(params) == 0 && ref.ParameterNotFoundAction != nil && *ref.ParameterNotFoundAction == admissionv1.DenyAction {
+		return nil, errors.New("no params found for policy binding with `Deny` parameterNotFoundAction")
+	}
+	return params, nil
+}
+
+// opens evaluates the match conditions.
+func (p *policy) opens(ctx context.Context, r *review, in invocation) (bool, error) {
+	if len(p.conditions) == 0 {
+		return true, nil
+	}
+	result := p.gate().Match(ctx, r.attributes, in.param, r)
+	return result.Matches, result.Error
+}
+
+// finding is an objection by the policy as a whole.
+func (p *policy) finding(message string) bundle.Finding {
+	return bundle.Finding{Policy: p.name, Rule: p.name, Message: message}
+}
+
+// failure reports that the policy could not be evaluated.
+func (p *policy) failure(message string, action bundle.Action) Finding {
+	if p.failOpen || action == AuditOnly {
+		return Finding{p.finding("could not be evaluated, which the server ignores: " + message), bundle.Warn, true}
+	}
+	return Finding{p.finding(message), action, true}
+}
+
+// settled reports whether the outcome of an evaluation is the one that the
+// server would reach, and otherwise records what is missing.
+func (r *review) settled(policy string, match match, hasEffect bool) bool {
+	switch {
+	case r.lackedAuthorizer:
+		r.lackedAuthorizer = false
+		r.lacks("%s asks what the user may do, which only a cluster's authorizer knows", policy)
+	case match == ifLabelled && hasEffect:
+		r.lacks("the labels of namespace %s are unknown, and they decide whether %s applies; supply the Namespace", r.Namespace, policy)
+	default:
+		return match == always
+	}
+	return false
+}
+
+func (r *review) lacks(format string, args ...any) {
+	add(&r.result.Errors, fmt.Sprintf(format, args...))
+}
+
+func (r *review) noteUnknownNamespace() {
+	if r.namespaceUnknown {
+		add(&r.result.Notes, fmt.Sprintf("Namespace %s was not supplied, so its labels are unknown", r.Namespace))
+	}
+}

@@ -1,0 +1,161 @@
+package admission
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apiserver/pkg/admission/plugin/cel"
+	"k8s.io/apiserver/pkg/admission/plugin/policy/validating"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
+
+	"github.com/admitc/admitc/internal/bundle"
+)
+
+// A validator is a ValidatingAdmissionPolicy with its bindings.
+type validator struct {
+	policy
+	program func() (validating.Validator, *cel.CompositedCompiler)
+}
+
+func newValidator(definition *admissionv1.ValidatingAdmissionPolicy, bindings []*admissionv1.ValidatingAdmissionPolicyBinding) *validator {
+	spec := &definition.Spec
+	v := &validator{policy: policy{criteria: newCriteria(spec.MatchConstraints), variables: spec.Variables, conditions: spec.MatchConditions}}
+	var expressions []string
+	for _, validation := range spec.Validations {
+		expressions = append(expressions, validation.Expression)
+	}
+	v.init(definition.ObjectMeta, spec.ParamKind, spec.FailurePolicy, expressions)
+	for _, b := range bindings {
+		if b.Spec.PolicyName == v.name {
+			v.bindings = append(v.bindings, binding{b.Name, newCriteria(b.Spec.MatchResources), b.Spec.ParamRef, actionOf(b)})
+		}
+	}
+	v.program = sync.OnceValues(func() (validating.Validator, *cel.CompositedCompiler) { return v.compile(spec) })
+	return v
+}
+
+func actionOf(b *admissionv1.ValidatingAdmissionPolicyBinding) bundle.Action {
+	switch {
+	case slices.Contains(b.Spec.ValidationActions, admissionv1.Deny):
+		return bundle.Deny
+	case slices.Contains(b.Spec.ValidationActions, admissionv1.Warn):
+		return bundle.Warn
+	}
+	return AuditOnly
+}
+
+func (v *validator) compile(spec *admissionv1.ValidatingAdmissionPolicySpec) (validating.Validator, *cel.CompositedCompiler) {
+	var validations, annotations []cel.ExpressionAccessor
+	messages := make([]cel.ExpressionAccessor, len(spec.Validations))
+	for i, each := range spec.Validations {
+		validations = append(validations, &validating.ValidationCondition{Expression: each.Expression, Message: each.Message, Reason: each.Reason})
+		if each.MessageExpression != "" {
+			messages[i] = &validating.MessageExpressionCondition{MessageExpression: each.MessageExpression}
+		}
+	}
+	for _, each := range spec.AuditAnnotations {
+		annotations = append(annotations, &validating.AuditAnnotationCondition{Key: each.Key, ValueExpression: each.ValueExpression})
+	}
+	compiler := v.compileVariables()
+	compile := compiler.ConditionCompiler.CompileCondition // these take their variables from a scope
+	forMessages := v.declarations()
+	forMessages.HasAuthorizer = false
+	return validating.NewValidator(compile(validations, v.declarations(), stored), nil,
+		compile(annotations, v.declarations(), stored), compile(messages, forMessages, stored), nil, nil), compiler
+}
+
+func (v *validator) validate(ctx context.Context, r *review) {
+	for _, in := range v.invocations(r) {
+		outcome := v.evaluate(ctx, r, in)
+		if r.settled(v.subject(outcome), in.match, len(outcome.Findings) > 0) {
+			add(&r.result.Findings, outcome.Findings...)
+			add(&r.result.Excused, outcome.Excused...)
+			add(&r.result.Denials, outcome.Denials...)
+			add(&r.result.Warnings, outcome.Warnings...)
+		}
+	}
+}
+
+// subject names the policy behind an outcome as its author does.
+func (v *validator) subject(outcome Result) string {
+	if len(outcome.Findings) > 0 {
+		return outcome.Findings[0].Policy
+	}
+	return v.name
+}
+
+func (v *validator) evaluate(ctx context.Context, r *review, in invocation) (outcome Result) {
+	fail := func(message string, action bundle.Action) {
+		outcome.Findings = append(outcome.Findings, v.failure(message, action))
+		if !v.failOpen {
+			v.respond(&outcome, in, action, message)
+		}
+	}
+	if in.err != nil {
+		fail("failed to configure binding: "+in.err.Error(), bundle.Deny) // even if the binding only warns
+		return outcome
+	}
+	if open, err := v.opens(ctx, r, in); !open {
+		if err != nil {
+			fail(err.Error(), in.action)
+		}
+		return outcome
+	}
+	program, compiler := v.program()
+	scope := newScope(ctx, compiler, v.compiled)
+	result := program.Validate(scope, r.Resource, r.attributes, in.param, r.namespaceObject(), celconfig.RuntimeCELCostBudget, r)
+	for _, annotation := range result.AuditAnnotations {
+		if annotation.Action == validating.AuditAnnotationActionError {
+			fail(annotation.Error, bundle.Deny)
+		}
+	}
+	var objections []bundle.Finding
+	for _, decision := range result.Decisions {
+		switch decision.Evaluation {
+		case validating.EvalError:
+			fail(decision.Message, in.action)
+		case validating.EvalDeny:
+			v.respond(&outcome, in, in.action, decision.Message)
+			objections = append(objections, v.finding(decision.Message))
+		}
+	}
+	if v.compiled && len(outcome.Findings) == 0 {
+		objections = v.uncut(scope, objections)
+	}
+	for _, objection := range objections {
+		if finding := (Finding{Finding: objection, Action: in.action}); finding.ExcusedBy != "" {
+			outcome.Excused = append(outcome.Excused, finding)
+		} else {
+			outcome.Findings = append(outcome.Findings, finding)
+		}
+	}
+	return outcome
+}
+
+// uncut replaces a compiled policy's messages with the findings behind them.
+// The validations decide: if someone has edited them, their messages stay.
+func (v *validator) uncut(scope *scope, messages []bundle.Finding) []bundle.Finding {
+	variable := bundle.FindingsVariable
+	if v.declares(bundle.ViolationsVariable) {
+		variable = bundle.ViolationsVariable
+	}
+	findings, err := scope.findings(variable)
+	objects := slices.ContainsFunc(findings, func(f bundle.Finding) bool { return f.ExcusedBy == "" })
+	if err != nil || objects != (len(messages) > 0) {
+		return messages
+	}
+	return findings
+}
+
+func (v *validator) respond(outcome *Result, in invocation, action bundle.Action, message string) {
+	policy := fmt.Sprintf("ValidatingAdmissionPolicy '%s' with binding '%s'", v.name, in.name)
+	switch action {
+	case bundle.Deny:
+		add(&outcome.Denials, policy+" denied request: "+message)
+	case bundle.Warn:
+		add(&outcome.Warnings, "Validation failed for "+policy+": "+message)
+	}
+}

@@ -1,0 +1,105 @@
+package kube
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apiserver/pkg/storage/names"
+)
+
+// Stand-ins for what the server picks at random.
+const (
+	someUID    = "00000000-0000-4000-8000-000000000000"
+	someSuffix = "xxxxx"
+)
+
+// An Object is a Kubernetes object with metadata.
+type Object interface {
+	runtime.Object
+	metav1.Object
+}
+
+// PrepareCreate does to a new object what the API server does between
+// mutation and validation.
+func PrepareCreate(object Object) {
+	if prefix := object.GetGenerateName(); object.GetName() == "" && prefix != "" {
+		object.SetName(prefix[:min(len(prefix), names.MaxGeneratedNameLength)] + someSuffix)
+	}
+	object.SetUID(cmp.Or(object.GetUID(), someUID))
+	object.SetCreationTimestamp(metav1.NewTime(time.Now().Truncate(time.Second)))
+	object.SetDeletionTimestamp(nil)
+	object.SetDeletionGracePeriodSeconds(nil)
+	_, isNode := object.(*corev1.Node) // a kubelet registers with its status
+	if status := part(object, "Status"); status.IsValid() && !isNode {
+		status.SetZero()
+	}
+	if PodTemplate(object) != nil {
+		object.SetGeneration(1)
+	}
+	switch o := object.(type) {
+	case *corev1.Pod:
+		o.Generation, o.Status.Phase = 1, corev1.PodPending
+		copyAppArmorAnnotations(o)
+	case *batchv1.Job:
+		generateSelector(o)
+	case *corev1.Namespace:
+		Default(o)
+		if !slices.Contains(o.Spec.Finalizers, corev1.FinalizerKubernetes) {
+			o.Spec.Finalizers = append(o.Spec.Finalizers, corev1.FinalizerKubernetes)
+		}
+	}
+}
+
+// PrepareUpdate takes from the old object what a request may not change.
+func PrepareUpdate(object, old Object, subresource string) {
+	object.SetUID(old.GetUID())
+	object.SetCreationTimestamp(old.GetCreationTimestamp())
+	kept := map[string]string{"": "Status", "status": "Spec"}[subresource]
+	if field := part(object, kept); field.IsValid() {
+		field.Set(part(old, kept))
+	}
+}
+
+func generateSelector(job *batchv1.Job) {
+	if *job.Spec.ManualSelector {
+		return
+	}
+	uid := string(job.UID)
+	addMissing(&job.Spec.Template.Labels, map[string]string{
+		"job-name": job.Name, batchv1.JobNameLabel: job.Name,
+		"controller-uid": uid, batchv1.ControllerUidLabel: uid,
+	})
+	addMissing(&ensure(&job.Spec.Selector).MatchLabels, map[string]string{batchv1.ControllerUidLabel: uid})
+}
+
+// copyAppArmorAnnotations turns the deprecated annotations into their fields.
+func copyAppArmorAnnotations(pod *corev1.Pod) {
+	if len(pod.Annotations) == 0 || pod.Spec.OS != nil && pod.Spec.OS.Name == corev1.Windows {
+		return
+	}
+	for c := range containers(&pod.Spec) {
+		profile := appArmorProfile(pod.Annotations[corev1.DeprecatedAppArmorBetaContainerAnnotationKeyPrefix+c.Name])
+		if profile != nil && !equality.Semantic.DeepEqual(profile, pod.Spec.SecurityContext.AppArmorProfile) {
+			fill(&ensure(&c.SecurityContext).AppArmorProfile, profile)
+		}
+	}
+}
+
+func appArmorProfile(annotation string) *corev1.AppArmorProfile {
+	switch name, local := strings.CutPrefix(annotation, corev1.DeprecatedAppArmorBetaProfileNamePrefix); {
+	case annotation == corev1.DeprecatedAppArmorBetaProfileRuntimeDefault:
+		return &corev1.AppArmorProfile{Type: corev1.AppArmorProfileTypeRuntimeDefault}
+	case annotation == corev1.DeprecatedAppArmorBetaProfileNameUnconfined:
+		return &corev1.AppArmorProfile{Type: corev1.AppArmorProfileTypeUnconfined}
+	case local && name != "" && name == strings.TrimSpace(name):
+		return &corev1.AppArmorProfile{Type: corev1.AppArmorProfileTypeLocalhost, LocalhostProfile: &name}
+	}
+	return nil
+}
