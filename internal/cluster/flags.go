@@ -1,0 +1,122 @@
+// Package cluster reads live clusters: what they serve, what they store and
+// which admission policies they hold. It cannot write.
+package cluster
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+)
+
+// Flags are kubectl's connection flags, with --context made repeatable.
+type Flags struct {
+	kubeconfig  string
+	contexts    []string
+	allContexts bool
+	pageSize    uint
+	overrides   clientcmd.ConfigOverrides
+}
+
+// Bind adds the flags to a command.
+func (f *Flags) Bind(flags *pflag.FlagSet) {
+	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "path to the kubeconfig file")
+	flags.StringArrayVar(&f.contexts, "context", nil, "kubeconfig context to read; repeat for several (default: the current one)")
+	flags.BoolVar(&f.allContexts, "all-contexts", false, "read every context of the kubeconfig")
+	flags.UintVar(&f.pageSize, "chunk-size", 500, "objects in each page of a list")
+
+	names := clientcmd.RecommendedConfigOverrideFlags("")
+	names.CurrentContext.LongName, names.ContextOverrideFlags.Namespace.LongName = "", ""
+	names.AuthOverrideFlags.Username.LongName, names.AuthOverrideFlags.Password.LongName = "", ""
+	// Unlike kubectl, give up on a silent cluster, so that the others get reported.
+	names.Timeout.Default = "1m"
+	names.Timeout.Description = "how long to wait for one request; 0 waits for ever"
+	clientcmd.BindOverrideFlags(&f.overrides, flags, names)
+}
+
+// A Context is a cluster that is yet to be reached.
+type Context struct {
+	Name     string
+	config   clientcmd.ClientConfig
+	pageSize uint
+}
+
+// Contexts are the clusters that the flags select. In a Pod without a
+// kubeconfig, that is the Pod's own.
+func (f *Flags) Contexts() ([]Context, error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath, rules.MigrationRules = f.kubeconfig, nil
+	file, err := rules.Load()
+	if err != nil {
+		return nil, err
+	}
+	names := slices.Clone(f.contexts)
+	if f.allContexts {
+		names = slices.AppendSeq(names, maps.Keys(file.Contexts))
+	}
+	if len(names) == 0 {
+		names = []string{file.CurrentContext}
+	}
+	slices.Sort(names)
+	var contexts []Context
+	for _, name := range slices.Compact(names) {
+		overrides := f.overrides
+		overrides.CurrentContext = name
+		config := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &overrides)
+		contexts = append(contexts, Context{cmp.Or(name, overrides.ClusterInfo.Server, "in-cluster"), config, f.pageSize})
+	}
+	return contexts, nil
+}
+
+// RESTConfig is the context's address and credentials, good for reading only.
+func (c Context) RESTConfig() (*rest.Config, error) {
+	config, err := c.config.ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, errors.New("no cluster is configured: pass --kubeconfig or --context, or set KUBECONFIG")
+	}
+	if err != nil {
+		return nil, err
+	}
+	config = rest.CopyConfig(config)
+	// Pages are read one at a time, and the server's own flow control paces them.
+	config.QPS = -1
+	config.UserAgent = "admitc"
+	config.WarningHandler = rest.NoWarnings{}
+	config.Wrap(readOnly)
+	return config, nil
+}
+
+// A Filter narrows a list.
+type Filter struct {
+	// Namespaces, if any, also leave out what is cluster-scoped, except
+	// those Namespaces themselves.
+	Namespaces []string
+	Selector   string // of labels
+}
+
+// Bind adds -n and -l to a command.
+func (f *Filter) Bind(flags *pflag.FlagSet) {
+	flags.StringSliceVarP(&f.Namespaces, "namespace", "n", nil, "only these namespaces (default: all, and cluster-scoped objects)")
+	flags.StringVarP(&f.Selector, "selector", "l", "", "only objects whose labels match, as in app=web,tier!=test")
+}
+
+// Parse checks the filter and returns its selector.
+func (f Filter) Parse() (labels.Selector, error) {
+	for _, name := range f.Namespaces {
+		if len(validation.IsDNS1123Label(name)) > 0 {
+			return nil, fmt.Errorf("--namespace: %q is not a namespace's name", name)
+		}
+	}
+	selector, err := labels.Parse(f.Selector)
+	if err != nil {
+		return nil, fmt.Errorf("--selector: %w", err)
+	}
+	return selector, nil
+}

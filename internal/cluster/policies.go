@@ -1,0 +1,75 @@
+package cluster
+
+import (
+	"context"
+	"slices"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/admitc/admitc/internal/bundle"
+)
+
+// Policies reads the admission policies and bindings that are installed: those
+// of the named bundle, or all if the name is empty.
+func (c *Cluster) Policies(ctx context.Context, name string) (*bundle.Bundle, []Gap) {
+	var filter Filter
+	if name != "" {
+		filter.Selector = bundle.Label + "=" + name
+	}
+	b := &bundle.Bundle{}
+	return b, slices.Concat(
+		listInto(ctx, c, "ValidatingAdmissionPolicy", filter, &b.Validators),
+		listInto(ctx, c, "ValidatingAdmissionPolicyBinding", filter, &b.ValidatorBindings),
+		listInto(ctx, c, "MutatingAdmissionPolicy", filter, &b.Mutators),
+		listInto(ctx, c, "MutatingAdmissionPolicyBinding", filter, &b.MutatorBindings),
+	)
+}
+
+func listInto[T any](ctx context.Context, c *Cluster, kind string, filter Filter, list *[]*T) []Gap {
+	r, ok := c.Find(schema.GroupVersionKind{Group: admissionv1.GroupName, Kind: kind})
+	if !ok {
+		return nil
+	}
+	objects, gaps := c.All(ctx, r, filter)
+	for _, object := range objects {
+		typed := new(T)
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, typed); err != nil {
+			gaps = append(gaps, Gap{Cluster: c.Name, Resource: r.String(), Reason: object.GetName() + ": " + err.Error()})
+			continue
+		}
+		*list = append(*list, typed)
+	}
+	return gaps
+}
+
+// RulesOf collects what a bundle's bound policies match, for Cluster.Matching.
+// The index adds the rules that only the webhook evaluates.
+func RulesOf(b *bundle.Bundle, index *bundle.Index) (rules []admissionv1.RuleWithOperations) {
+	add := func(constraints *admissionv1.MatchResources, bound bool) {
+		if bound && constraints != nil {
+			for _, rule := range constraints.ResourceRules {
+				rules = append(rules, rule.RuleWithOperations)
+			}
+		}
+	}
+	for _, p := range b.Validators {
+		add(p.Spec.MatchConstraints, slices.ContainsFunc(b.ValidatorBindings,
+			func(binding *admissionv1.ValidatingAdmissionPolicyBinding) bool {
+				return binding.Spec.PolicyName == p.Name
+			}))
+	}
+	for _, p := range b.Mutators {
+		add(p.Spec.MatchConstraints, slices.ContainsFunc(b.MutatorBindings,
+			func(binding *admissionv1.MutatingAdmissionPolicyBinding) bool {
+				return binding.Spec.PolicyName == p.Name
+			}))
+	}
+	for _, rule := range index.Rules {
+		if rule.Placement != bundle.Native {
+			rules = append(rules, rule.Scope.Resources...)
+		}
+	}
+	return rules
+}
