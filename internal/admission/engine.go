@@ -77,3 +77,20 @@ func (e *Engine) Admit(ctx context.Context, request Request, cluster *Cluster) *
 	}
 	return r.result
 }
+
+// Rules lists the index's rules, and each hand-written policy that has a binding.
+func (e *Engine) Rules() []bundle.Rule {
+	rules := slices.Clone(e.Index.Rules)
+	handWritten := func(p *policy, rule bundle.Rule) {
+		if rule.Ref = (bundle.Ref{Policy: p.name, ID: p.name}); !p.compiled {
+			rules = append(rules, rule)
+		}
+	}
+	for _, m := range e.mutators {
+		handWritten(&m.policy, bundle.Rule{Placement: bundle.Native, Mutates: true})
+	}
+	for _, v := range e.validators {
+		handWritten(&v.policy, bundle.Rule{Placement: bundle.Native, Action: v.bindings[0].action})
+	}
+	return rules
+}

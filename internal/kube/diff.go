@@ -1,0 +1,19 @@
+package kube
+
+import (
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+	"sigs.k8s.io/yaml"
+)
+
+// Diff is a unified diff of two objects' fields as YAML, without a header. It
+// is empty if they are equal.
+func Diff(before, after map[string]any) string {
+	text := func(fields map[string]any) string {
+		data, _ := yaml.Marshal(fields) // JSON data always has a YAML form
+		return string(data)
+	}
+	diff := udiff.Unified("", "", text(before), text(after))
+	return diff[max(strings.Index(diff, "@@"), 0):]
+}

@@ -1,0 +1,108 @@
+package policytest
+
+import (
+	"cmp"
+	"path/filepath"
+	"strings"
+
+	"github.com/admitc/admitc/internal/admission"
+	"github.com/admitc/admitc/internal/diag"
+	"github.com/admitc/admitc/internal/document"
+)
+
+const apiVersion = "admitc.dev/v1"
+
+// Load reads the cases in files and folders, and passes over other documents.
+// It reports all that is wrong with them at once.
+func Load(paths ...string) ([]*Case, error) {
+	files, err := document.ReadFiles(strings.NewReader(""), paths...)
+	if err != nil {
+		return nil, err
+	}
+	var cases []*Case
+	var log diag.Log
+	for _, file := range files {
+		var syntax diag.Log
+		docs := file.Documents(&syntax)
+		// A folder may hold YAML that is no one's business here, such as a Helm chart.
+		namedAsTest := strings.HasSuffix(stem(file.Name), "_test")
+		if namedAsTest || strings.Contains(string(file.Data), apiVersion) {
+			log.Add(diag.Pos{File: file.Name}, syntax.Err())
+		}
+		for _, doc := range docs {
+			kind, ours := doc.Get("kind").String(), strings.HasPrefix(doc.Get("apiVersion").String(), "admitc.dev")
+			if kind == "Test" && ours || doc.Get("cases") != nil && (ours || namedAsTest) {
+				cases = append(cases, loadFile(doc, &log)...)
+			}
+		}
+	}
+	return cases, log.Err()
+}
+
+func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
+
+func loadFile(doc *document.Node, log *diag.Log) []*Case {
+	var file testFile
+	if !doc.Decode(&file, log) {
+		return nil
+	}
+	if file.APIVersion != apiVersion || file.Kind != "Test" {
+		log.Errorf(doc.Pos, "a test needs apiVersion: %s and kind: Test", apiVersion)
+	}
+	if len(file.Cases) == 0 {
+		log.Errorf(doc.Pos, "the test has no cases")
+	}
+	var cases []*Case
+	for _, node := range file.Cases {
+		var written testCase
+		if node.Decode(&written, log) {
+			written.inherit(file.setup)
+			cases = append(cases, written.resolve(node.Pos, log))
+		}
+	}
+	return cases
+}
+
+func (s *setup) inherit(file setup) {
+	s.Policy = cmp.Or(s.Policy, file.Policy)
+	s.Template = cmp.Or(s.Template, file.Template)
+	if s.Template != "" || s.Policy == file.Policy { // a case with a policy of its own has no use for them
+		s.Settings = cmp.Or(s.Settings, file.Settings)
+		s.Level = cmp.Or(s.Level, file.Level)
+		s.Mutate = cmp.Or(s.Mutate, file.Mutate)
+	}
+	s.Namespace = cmp.Or(s.Namespace, file.Namespace)
+	s.User = cmp.Or(s.User, file.User)
+	if s.Cluster == nil {
+		s.Cluster = file.Cluster
+	}
+}
+
+func (t *testCase) resolve(pos diag.Pos, log *diag.Log) *Case {
+	c := &Case{Name: t.Name, Pos: pos, Template: t.Template, Want: t.Want}
+	if t.Name == "" {
+		log.Errorf(pos, "the case has no name")
+	}
+	if t.Policy == nil {
+		c.Template = cmp.Or(c.Template, strings.TrimSuffix(stem(pos.File), "_test"))
+	}
+	for _, node := range t.Cluster {
+		c.Cluster = append(c.Cluster, loadObjects(node, log)...)
+	}
+	request, err := t.request(log)
+	if c.Want.Refused == "" {
+		log.Add(pos, err)
+	}
+	c.Request = request
+	c.Sources = t.sources(c, log)
+
+	switch mutated := c.Want.Mutated; {
+	case mutated != nil && mutated.Kind != document.Bool && mutated.Kind != document.Map:
+		log.Errorf(mutated.Pos, "mutated must be true, false or a patch")
+	case mutated != nil:
+		c.Want.Verdict = cmp.Or(c.Want.Verdict, admission.Allow)
+	case (c.Want.Verdict == "") == (c.Want.Refused == ""):
+		log.Errorf(pos, "the case needs either a verdict or refused")
+	}
+	return c
+}

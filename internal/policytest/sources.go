@@ -1,0 +1,111 @@
+package policytest
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/admitc/admitc/internal/admission"
+	"github.com/admitc/admitc/internal/diag"
+	"github.com/admitc/admitc/internal/document"
+)
+
+// sources gathers a case's policy: files, documents written in place, and a
+// source that uses its template.
+func (t *testCase) sources(c *Case, log *diag.Log) (files []document.File) {
+	for _, node := range t.Policy.Unpack() {
+		if node.Kind == document.String {
+			files = append(files, readPath(node, log)...)
+		} else {
+			w := newWriter()
+			w.node(node)
+			files = append(files, document.File{Name: c.Pos.File, Data: w.Bytes()})
+		}
+	}
+	if c.Template == "" {
+		if option := cmp.Or(t.Settings, t.Level, t.Mutate); option != nil {
+			log.Errorf(option.Pos, "settings, level and mutate need a template")
+		}
+		return files
+	}
+	w := newWriter()
+	fmt.Fprintf(w, `{apiVersion: %s, kind: Safeguards, metadata: {name: test}, spec: {level: Enforce, only: [%[2]q], rules: {%[2]q: {`, apiVersion, c.Template)
+	if resource := c.resource(); resource != "" {
+		fmt.Fprintf(w, "resources: [%q], ", resource)
+	}
+	for _, f := range []document.Field{{Key: "level", Value: t.Level}, {Key: "mutate", Value: t.Mutate}, {Key: "settings", Value: t.Settings}} {
+		if f.Value != nil {
+			w.field(f)
+		}
+	}
+	w.WriteString("}}}}")
+	return append(files, document.File{Name: c.Pos.File, Data: w.Bytes()})
+}
+
+// resource is what a template for any kind is applied to.
+func (c *Case) resource() string {
+	resource := c.Request.Resource
+	if object := cmp.Or(c.Request.Object, c.Request.OldObject); resource.Empty() && object != nil {
+		cluster, _ := c.cluster() // running the case reports what is wrong with it
+		resource, _ = cluster.ResourceOf(object.GetObjectKind().GroupVersionKind())
+	}
+	return resource.GroupResource().String()
+}
+
+func (c *Case) cluster() (*admission.Cluster, error) {
+	cluster := &admission.Cluster{}
+	for _, object := range c.Cluster {
+		if err := cluster.Add(object, c.Request.Namespace); err != nil {
+			return cluster, fmt.Errorf("cluster: %s %s: %w", object.GetKind(), object.GetName(), err)
+		}
+	}
+	return cluster, nil
+}
+
+// A writer prints nodes as flow YAML, each on the line that it came from, so
+// that the compiler's errors point into the test file.
+type writer struct {
+	bytes.Buffer
+	line int
+}
+
+func newWriter() *writer { return &writer{line: 1} }
+
+func (w *writer) moveTo(pos diag.Pos) {
+	if pos.Line > w.line {
+		w.WriteString(strings.Repeat("\n", pos.Line-w.line) + strings.Repeat(" ", max(pos.Col-1, 0)))
+		w.line = pos.Line
+	}
+}
+
+func (w *writer) field(f document.Field) {
+	w.moveTo(f.Pos)
+	fmt.Fprintf(w, "%q: ", f.Key)
+	w.node(f.Value)
+	w.WriteString(", ")
+}
+
+func (w *writer) node(n *document.Node) {
+	w.moveTo(n.Pos)
+	switch n.Kind {
+	case document.Map:
+		w.WriteString("{")
+		for _, f := range n.Fields {
+			w.field(f)
+		}
+		w.WriteString("}")
+	case document.List:
+		w.WriteString("[")
+		for _, item := range n.Items {
+			w.node(item)
+			w.WriteString(", ")
+		}
+		w.WriteString("]")
+	case document.String:
+		w.WriteString(strconv.Quote(n.Text))
+	default:
+		w.WriteString(cmp.Or(n.Text, "null"))
+	}
+}
