@@ -72,11 +72,12 @@ func generateSelector(job *batchv1.Job) {
 		return
 	}
 	uid := string(job.UID)
-	addMissing(&job.Spec.Template.Labels, map[string]string{
-		"job-name": job.Name, batchv1.JobNameLabel: job.Name,
-		"controller-uid": uid, batchv1.ControllerUidLabel: uid,
-	})
+	addMissing(&job.Spec.Template.Labels, jobLabels(job.Name, uid))
 	addMissing(&ensure(&job.Spec.Selector).MatchLabels, map[string]string{batchv1.ControllerUidLabel: uid})
+}
+
+func jobLabels(name, uid string) map[string]string {
+	return map[string]string{"job-name": name, batchv1.JobNameLabel: name, "controller-uid": uid, batchv1.ControllerUidLabel: uid}
 }
 
 // copyAppArmorAnnotations turns the deprecated annotations into their fields.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
@@ -62,4 +63,17 @@ func BeyondPolicy(resource schema.GroupResource) bool {
 		return strings.HasSuffix(resource.Resource, "reviews")
 	}
 	return false
+}
+
+// oldestMinor is the oldest Kubernetes 1.x that has admission policies.
+const oldestMinor = 30
+
+// Retired reports the Kubernetes 1.x in which a typed object's API version was
+// removed, if no cluster with admission policies still serves it.
+func Retired(object runtime.Object) (minor int, retired bool) {
+	if dated, ok := object.(interface{ APILifecycleRemoved() (major, minor int) }); ok {
+		_, minor = dated.APILifecycleRemoved()
+		return minor, minor <= oldestMinor
+	}
+	return 0, false
 }

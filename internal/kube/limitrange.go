@@ -1,0 +1,73 @@
+package kube
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	podresource "k8s.io/component-helpers/resource"
+)
+
+// A Breach is a way in which a Pod falls outside a LimitRange.
+type Breach struct {
+	Container string // empty if it is the Pod's total
+	Problem   string
+}
+
+// Breaches lists the reasons why a namespace with this LimitRange refuses a Pod.
+func Breaches(pod *corev1.Pod, limitRange *corev1.LimitRange) (breaches []Breach) {
+	for _, limit := range limitRange.Spec.Limits {
+		judge := func(container, subject string, resources corev1.ResourceRequirements) {
+			for _, problem := range outside(limit, resources) {
+				breaches = append(breaches, Breach{container, subject + " " + problem})
+			}
+		}
+		switch limit.Type {
+		case corev1.LimitTypeContainer:
+			for _, c := range slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers) {
+				judge(c.Name, "container "+c.Name, c.Resources)
+			}
+		case corev1.LimitTypePod:
+			judge("", "the Pod", corev1.ResourceRequirements{
+				Requests: podresource.PodRequests(pod, podresource.PodResourcesOptions{ExcludeOverhead: true}),
+				Limits:   podresource.PodLimits(pod, podresource.PodResourcesOptions{ExcludeOverhead: true}),
+			})
+		}
+	}
+	return breaches
+}
+
+func outside(bounds corev1.LimitRangeItem, resources corev1.ResourceRequirements) (problems []string) {
+	names := corev1.ResourceList{}
+	for _, list := range []corev1.ResourceList{bounds.Min, bounds.Max, bounds.MaxLimitRequestRatio, bounds.Default} {
+		maps.Copy(names, list)
+	}
+	for _, name := range slices.Sorted(maps.Keys(names)) {
+		request, hasRequest := resources.Requests[name]
+		limit, hasLimit := resources.Limits[name]
+		least, hasLeast := bounds.Min[name]
+		most, hasMost := bounds.Max[name]
+		ratio, hasRatio := bounds.MaxLimitRequestRatio[name]
+		_, hasDefault := bounds.Default[name]
+		var problem string
+		switch {
+		case hasLeast && !hasRequest, hasRatio && request.IsZero():
+			problem = "needs a %s request"
+		case hasMost && !hasLimit, hasRatio && limit.IsZero():
+			problem = "needs a %s limit"
+		case hasLeast && request.Cmp(least) < 0:
+			problem = fmt.Sprintf("has a %%s request of %s, under the minimum of %s", &request, &least)
+		case hasMost && limit.Cmp(most) > 0:
+			problem = fmt.Sprintf("has a %%s limit of %s, over the maximum of %s", &limit, &most)
+		case (hasDefault || hasLeast || hasMost) && hasLimit && request.Cmp(limit) > 0:
+			problem = fmt.Sprintf("has a %%s request of %s, over its limit of %s", &request, &limit)
+		case hasRatio && float64(limit.MilliValue())/float64(request.MilliValue())*1000 > float64(ratio.MilliValue()):
+			problem = fmt.Sprintf("has a %%s limit of %s, over %s times its request of %s", &limit, &ratio, &request)
+		default:
+			continue
+		}
+		problems = append(problems, fmt.Sprintf(problem, name))
+	}
+	return problems
+}
