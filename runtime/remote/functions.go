@@ -1,0 +1,173 @@
+// Package remote defines the CEL functions that an API server does not have.
+// A template that calls one is evaluated by the webhook.
+package remote
+
+import (
+	"fmt"
+	"reflect"
+
+	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+	"github.com/google/cel-go/interpreter"
+	"google.golang.org/protobuf/types/known/structpb"
+	"k8s.io/apimachinery/pkg/util/json"
+)
+
+// The functions' names.
+const (
+	Lookup      = "lookup"      // (kind, namespace, name): the object, as an optional
+	LookupAll   = "lookupAll"   // (kind, namespace): the objects
+	LookupBy    = "lookupBy"    // (kind, namespace, field, value): the objects whose field has the value
+	ImageDigest = "imageDigest" // (image): the digest that it names now
+	VerifyImage = "verifyImage" // (image, signers): why it is not signed by them all, or ""
+	ParseJSON   = "parseJSON"   // (text): its value, as an optional
+)
+
+// WorldVariable is the name under which an activation holds the World. No
+// expression can spell it.
+const WorldVariable = "@world"
+
+// An Object is a Kubernetes object as decoded JSON.
+type Object = map[string]any
+
+// A World answers the functions during one request. An error means that the
+// answer is unknown, which is never the same as "no".
+type World interface {
+	// Get returns nil if there is no such object.
+	Get(kind, namespace, name string) (Object, error)
+	// List and Find search every namespace if none is given.
+	List(kind, namespace string) ([]Object, error)
+	Find(kind, namespace, field string, value any) ([]Object, error)
+	Digest(image string) (string, error)
+	Verify(image string, signers Signers) (problem string, err error)
+}
+
+type function struct {
+	params []*cel.Type
+	result *cel.Type
+	// why finishes the sentence "It needs the webhook because it".
+	why  string
+	call func(World, arguments) (any, error)
+}
+
+var (
+	text    = cel.StringType
+	maybe   = cel.OptionalType(cel.DynType)
+	objects = cel.ListType(cel.DynType)
+)
+
+var functions = map[string]function{
+	Lookup: {[]*cel.Type{text, text, text}, maybe, "reads other objects", func(w World, a arguments) (any, error) {
+		object, err := w.Get(a.text(0), a.text(1), a.text(2))
+		return optional(object, object != nil), err
+	}},
+	LookupAll: {[]*cel.Type{text, text}, objects, "reads other objects", func(w World, a arguments) (any, error) {
+		return w.List(a.text(0), a.text(1))
+	}},
+	LookupBy: {[]*cel.Type{text, text, text, cel.DynType}, objects, "reads other objects", func(w World, a arguments) (any, error) {
+		value, err := a.plain(3)
+		if err != nil {
+			return nil, err
+		}
+		return w.Find(a.text(0), a.text(1), a.text(2), value)
+	}},
+	ImageDigest: {[]*cel.Type{text}, text, "asks image registries", func(w World, a arguments) (any, error) {
+		return w.Digest(a.text(0))
+	}},
+	VerifyImage: {[]*cel.Type{text, cel.DynType}, text, "asks image registries", func(w World, a arguments) (any, error) {
+		value, err := a.plain(1)
+		if err != nil {
+			return nil, err
+		}
+		signers, err := ParseSigners(value)
+		if err != nil {
+			return nil, err
+		}
+		return w.Verify(a.text(0), signers)
+	}},
+	ParseJSON: {[]*cel.Type{text}, maybe, "parses JSON", func(_ World, a arguments) (any, error) {
+		var value any
+		valid := json.Unmarshal([]byte(a.text(0)), &value) == nil
+		return optional(value, valid), nil
+	}},
+}
+
+// Why says what a call of the named function needs the webhook for, as in
+// "reads other objects". It is empty for any function that is not one of these.
+func Why(name string) string { return functions[name].why }
+
+// Library declares the functions. Programs that call them are evaluated with a
+// World in WorldVariable.
+func Library() cel.EnvOption { return cel.Lib(library{}) }
+
+type library struct{}
+
+func (library) CompileOptions() []cel.EnvOption {
+	var options []cel.EnvOption
+	for name, f := range functions {
+		options = append(options, cel.Function(name, cel.Overload(name, f.params, f.result, cel.LateFunctionBinding())))
+	}
+	return options
+}
+
+// A plain binding sees only its arguments, so each call is replaced by a node
+// that can also reach the request's World.
+func (library) ProgramOptions() []cel.ProgramOption {
+	return []cel.ProgramOption{cel.CustomDecoratorV2(func(node interpreter.InterpretableV2) (interpreter.InterpretableV2, error) {
+		if call, ok := node.(interpreter.InterpretableCall); ok && Why(call.Function()) != "" {
+			return boundCall{call}, nil
+		}
+		return node, nil
+	})}
+}
+
+type boundCall struct{ interpreter.InterpretableCall }
+
+func (c boundCall) Eval(vars interpreter.Activation) ref.Val {
+	return c.Exec(interpreter.AsFrame(vars))
+}
+
+func (c boundCall) Exec(frame *interpreter.ExecutionFrame) ref.Val {
+	f := functions[c.Function()]
+	args := make(arguments, len(f.params))
+	for i, arg := range c.Args() {
+		args[i] = arg.Exec(frame)
+		if types.IsUnknownOrError(args[i]) {
+			return args[i]
+		}
+		if !f.params[i].IsAssignableRuntimeType(args[i]) {
+			return types.NewErr("argument %d of %s is a %s, not a %s", i+1, c.Function(), args[i].Type().TypeName(), f.params[i])
+		}
+	}
+	value, _ := frame.ResolveName(WorldVariable)
+	world, ok := value.(World)
+	if !ok {
+		return types.NewErr("only the webhook can call %s", c.Function())
+	}
+	result, err := f.call(world, args)
+	if err != nil {
+		return types.WrapErr(err)
+	}
+	return types.DefaultTypeAdapter.NativeToValue(result)
+}
+
+type arguments []ref.Val
+
+func (a arguments) text(i int) string { return string(a[i].(types.String)) }
+
+// plain returns an argument as decoded JSON.
+func (a arguments) plain(i int) (any, error) {
+	value, err := a[i].ConvertToNative(reflect.TypeFor[*structpb.Value]())
+	if err != nil {
+		return nil, fmt.Errorf("argument %d is not JSON data: %w", i+1, err)
+	}
+	return value.(*structpb.Value).AsInterface(), nil
+}
+
+func optional(value any, present bool) ref.Val {
+	if !present {
+		return types.OptionalNone
+	}
+	return types.OptionalOf(types.DefaultTypeAdapter.NativeToValue(value))
+}

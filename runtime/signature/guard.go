@@ -1,0 +1,146 @@
+package signature
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/google/go-containerregistry/pkg/name"
+)
+
+// maxBody is the largest answer that is read from any host.
+const maxBody = 4 << 20
+
+var (
+	errNotPublic = errors.New("the address is not public")
+	errPlainHTTP = errors.New("plain HTTP is not allowed")
+)
+
+// A Registry is a host that the operator vouches for.
+type Registry struct {
+	Host     string // as in an image's name: with the port, if that has one
+	CA       []byte // PEM, trusted for this host beside the system's roots
+	Insecure bool   // plain HTTP is allowed
+}
+
+// A guard is the only way out to the network. Pod authors choose registries,
+// and those choose token servers and redirects, so each request is checked.
+type guard struct {
+	named  map[string]route
+	public route
+}
+
+type route struct {
+	*http.Transport
+	insecure bool
+}
+
+func newGuard(registries []Registry) (*guard, error) {
+	g := &guard{named: map[string]route{}, public: route{Transport: newTransport(refusePrivate)}}
+	for _, r := range registries {
+		registry, err := name.NewRegistry(r.Host, name.StrictValidation)
+		if err != nil {
+			return nil, fmt.Errorf("registry %q is not a HOST or HOST:PORT", r.Host)
+		}
+		host := canonicalHost(registry.RegistryStr())
+		named, ok := g.named[host]
+		if !ok {
+			named.Transport = newTransport(nil)
+		}
+		named.insecure = named.insecure || r.Insecure
+		if r.CA != nil {
+			roots, err := x509.SystemCertPool()
+			if err != nil {
+				return nil, err
+			}
+			if !roots.AppendCertsFromPEM(r.CA) {
+				return nil, fmt.Errorf("the CA of registry %s holds no PEM certificate", r.Host)
+			}
+			named.TLSClientConfig = &tls.Config{RootCAs: roots}
+		}
+		g.named[host] = named
+	}
+	return g, nil
+}
+
+// newTransport uses no proxy, which would hide the address that is reached.
+func newTransport(control func(network, address string, _ syscall.RawConn) error) *http.Transport {
+	return &http.Transport{
+		DialContext:            (&net.Dialer{Timeout: defaultTimeout, Control: control}).DialContext,
+		ForceAttemptHTTP2:      true,
+		TLSHandshakeTimeout:    defaultTimeout,
+		MaxConnsPerHost:        32,
+		MaxIdleConnsPerHost:    32,
+		MaxIdleConns:           128,
+		IdleConnTimeout:        time.Minute,
+		MaxResponseHeaderBytes: 64 << 10,
+	}
+}
+
+func canonicalHost(host string) string { return strings.TrimSuffix(strings.ToLower(host), ":443") }
+
+func (g *guard) route(host string) (r route, named bool) {
+	if r, named = g.named[canonicalHost(host)]; named {
+		return r, true
+	}
+	return g.public, false
+}
+
+func (g *guard) RoundTrip(request *http.Request) (*http.Response, error) {
+	route, _ := g.route(request.URL.Host)
+	if request.URL.Scheme != "https" && !route.insecure {
+		return nil, errPlainHTTP
+	}
+	response, err := route.RoundTrip(request)
+	if err == nil {
+		response.Body = http.MaxBytesReader(nil, response.Body, maxBody)
+	}
+	return response, err
+}
+
+// refusePrivate runs on the resolved address, just before connecting, so no DNS
+// answer can get round it.
+func refusePrivate(_, address string, _ syscall.RawConn) error {
+	if target, err := netip.ParseAddrPort(address); err != nil || !isPublic(target.Addr()) {
+		return errNotPublic
+	}
+	return nil
+}
+
+var (
+	globalIPv6 = netip.MustParsePrefix("2000::/3")
+	nat64      = netip.MustParsePrefix("64:ff9b::/96")
+	// reserved ranges look like global unicast to netip.
+	reserved = []netip.Prefix{
+		netip.MustParsePrefix("0.0.0.0/8"),
+		netip.MustParsePrefix("100.64.0.0/10"),    // carrier NAT, and many Pod networks
+		netip.MustParsePrefix("168.63.129.16/32"), // Azure's host agent
+		netip.MustParsePrefix("192.0.0.0/24"),
+		netip.MustParsePrefix("192.0.2.0/24"),
+		netip.MustParsePrefix("198.18.0.0/15"),
+		netip.MustParsePrefix("198.51.100.0/24"),
+		netip.MustParsePrefix("203.0.113.0/24"),
+		netip.MustParsePrefix("240.0.0.0/4"),
+		netip.MustParsePrefix("2001::/23"), // Teredo, which like 6to4 wraps an IPv4 address
+		netip.MustParsePrefix("2001:db8::/32"),
+		netip.MustParsePrefix("2002::/16"), // 6to4
+	}
+)
+
+func isPublic(address netip.Addr) bool {
+	address = address.Unmap()
+	if nat64.Contains(address) {
+		address = netip.AddrFrom4([4]byte(address.AsSlice()[12:]))
+	}
+	return address.IsGlobalUnicast() && !address.IsPrivate() &&
+		(address.Is4() || globalIPv6.Contains(address)) &&
+		!slices.ContainsFunc(reserved, func(p netip.Prefix) bool { return p.Contains(address) })
+}

@@ -1,0 +1,96 @@
+package signature
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/sigstore/sigstore-go/pkg/root"
+	"github.com/sigstore/sigstore-go/pkg/tuf"
+)
+
+const retryTrustAfter = 10 * time.Second
+
+// trust keeps the Sigstore trusted root, and renews it outside requests.
+// Signatures by key never need it, so nothing is fetched until one does.
+type trust struct {
+	read     func() ([]byte, error)
+	interval time.Duration
+
+	start func()
+	tried chan struct{} // closed after the first attempt
+	text  []byte
+	root  atomic.Pointer[root.TrustedRoot]
+	// generation is part of every cache key.
+	generation atomic.Int64
+}
+
+func newTrust(ctx context.Context, path string) (*trust, error) {
+	t := &trust{read: fetchPublicRoot, interval: 12 * time.Hour, tried: make(chan struct{})}
+	t.start = sync.OnceFunc(func() { go t.keepFresh(ctx) })
+	if path == "" {
+		return t, nil
+	}
+	t.read, t.interval = func() ([]byte, error) { return os.ReadFile(path) }, time.Minute
+	if err := t.refresh(); err != nil {
+		return nil, fmt.Errorf("trusted root %s: %w", path, err)
+	}
+	return t, nil
+}
+
+func fetchPublicRoot() ([]byte, error) {
+	client, err := tuf.New(tuf.DefaultOptions().WithDisableLocalCache())
+	if err != nil {
+		return nil, err
+	}
+	return client.GetTarget("trusted_root.json")
+}
+
+func (t *trust) get(ctx context.Context) (*root.TrustedRoot, error) {
+	t.start()
+	select {
+	case <-t.tried:
+	case <-ctx.Done():
+	}
+	if trusted := t.root.Load(); trusted != nil {
+		return trusted, nil
+	}
+	return nil, unknown("Sigstore's trusted root has not been fetched: the webhook needs a way to it, or a trusted root of its own")
+}
+
+func (t *trust) keepFresh(ctx context.Context) {
+	tried := sync.OnceFunc(func() { close(t.tried) })
+	for {
+		wait := t.interval
+		if err := t.refresh(); err != nil {
+			slog.Warn("cannot renew the trusted root", "error", err)
+			wait = retryTrustAfter
+		}
+		tried()
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (t *trust) refresh() error {
+	text, err := t.read()
+	if err != nil || (t.root.Load() != nil && bytes.Equal(text, t.text)) {
+		return err
+	}
+	trusted, err := root.NewTrustedRootFromJSON(text)
+	if err != nil {
+		return err
+	}
+	t.text = text
+	t.root.Store(trusted)
+	t.generation.Add(1)
+	return nil
+}
