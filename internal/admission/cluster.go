@@ -61,9 +61,7 @@ func (c *Cluster) Add(given runtime.Object, namespace string) error {
 	if !ok {
 		return fmt.Errorf("a cluster stores no %s", kind.Kind)
 	}
-	if c.objects == nil {
-		c.objects, c.definitions = map[shelf][]kube.Object{}, map[schema.GroupKind]definition{}
-	}
+	c.init()
 	if kind == DefinitionKind {
 		c.define(kube.Fields(object))
 		return nil
@@ -80,6 +78,18 @@ func (c *Cluster) Add(given runtime.Object, namespace string) error {
 		c.objects[at] = slices.Insert(c.objects[at], i, object)
 	}
 	return nil
+}
+
+func (c *Cluster) init() {
+	if c.objects == nil {
+		c.objects, c.definitions = map[shelf][]kube.Object{}, map[schema.GroupKind]definition{}
+	}
+}
+
+// Define says where a kind is kept, as a live cluster's discovery tells it.
+func (c *Cluster) Define(kind schema.GroupKind, resource string, namespaced bool) {
+	c.init()
+	c.definitions[kind] = definition{plural: resource, namespaced: namespaced}
 }
 
 func search(objects []kube.Object, name string) (int, bool) {

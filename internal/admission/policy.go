@@ -81,7 +81,9 @@ func (p *policy) invocations(r *review) []invocation {
 		if byBinding == otherVersion {
 			byBinding = always // only the policy's own rules ask for a conversion
 		}
-		switch match := min(byPolicy, byBinding); {
+		match := min(byPolicy, byBinding)
+		r.result.InScope = r.result.InScope || match != never
+		switch {
 		case policyErr != nil || err != nil:
 			list = append(list, invocation{binding: b, match: always, err: errors.Join(policyErr, err)})
 		case match == otherVersion:

@@ -37,6 +37,8 @@ type Finding struct {
 
 // A Result is the answer to one request.
 type Result struct {
+	// InScope says that some policy is about the request, whatever it found.
+	InScope bool
 	// Findings are uncut, and come from every policy. Excused holds those that
 	// an exception waives.
 	Findings, Excused []Finding

@@ -53,7 +53,7 @@ func (e *Engine) needsWebhook(r *review) bool {
 		if match, err := f.criteria.match(r); match == never && err == nil {
 			continue
 		}
-		if needed = true; f.criteria.anyLabels != nil {
+		if needed, r.result.InScope = true, true; f.criteria.anyLabels != nil {
 			r.noteUnknownNamespace()
 		}
 		if r.cluster.Webhook == nil {

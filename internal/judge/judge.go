@@ -28,6 +28,8 @@ type Judge struct {
 	Cluster *admission.Cluster
 	// SkipPods judges a workload as the server does, without the Pod that it would create.
 	SkipPods bool
+	// Ignores, if set, names the rules whose findings and mutations are not reported.
+	Ignores func(bundle.Rule) bool
 }
 
 // StateKinds lists the kinds that are worth adding to the Cluster.
@@ -101,6 +103,7 @@ func beyond(known, ofPod []admission.Finding, workload kube.Workload) (more []ad
 
 func (j *Judge) record(result *Result, answer *admission.Result, ofPod bool) {
 	index := j.Engine.Index
+	result.InScope = result.InScope || answer.InScope
 	for _, f := range answer.Findings {
 		finding := Finding{Finding: f, Pod: ofPod}
 		if rule, ok := index.RuleOf(f.Finding, result.Namespace); ok && f.Member == "" {
@@ -139,7 +142,7 @@ var (
 func (j *Judge) admit(ctx context.Context, request admission.Request) *admission.Result {
 	pod, isPod := request.Object.(*corev1.Pod)
 	if !isPod || request.OldObject != nil || pod.UID != "" {
-		return j.Engine.Admit(ctx, request, j.Cluster)
+		return j.ask(ctx, request)
 	}
 	namespace := cmp.Or(pod.Namespace, request.Namespace, corev1.NamespaceDefault)
 	var ranges []*corev1.LimitRange
@@ -152,7 +155,7 @@ func (j *Judge) admit(ctx context.Context, request admission.Request) *admission
 	account, _ := stored.(*corev1.ServiceAccount)
 	kube.AdmitPod(pod, account, ranges)
 
-	answer := j.Engine.Admit(ctx, request, j.Cluster)
+	answer := j.ask(ctx, request)
 	if pod, isPod = answer.Object.(*corev1.Pod); !isPod {
 		return answer
 	}
@@ -164,6 +167,23 @@ func (j *Judge) admit(ctx context.Context, request admission.Request) *admission
 			}
 			answer.Findings = append(answer.Findings, admission.Finding{Finding: f, Action: bundle.Deny})
 		}
+	}
+	return answer
+}
+
+// ask puts a request to the policies.
+func (j *Judge) ask(ctx context.Context, request admission.Request) *admission.Result {
+	answer := j.Engine.Admit(ctx, request, j.Cluster)
+	if j.Ignores == nil {
+		return answer
+	}
+	ignored := func(f bundle.Finding) bool {
+		rule, ok := j.Engine.Index.RuleOf(f, answer.Namespace)
+		return ok && j.Ignores(rule)
+	}
+	answer.MutatedBy = slices.DeleteFunc(answer.MutatedBy, ignored)
+	for _, list := range []*[]admission.Finding{&answer.Findings, &answer.Excused} {
+		*list = slices.DeleteFunc(*list, func(f admission.Finding) bool { return ignored(f.Finding) })
 	}
 	return answer
 }

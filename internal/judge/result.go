@@ -30,6 +30,8 @@ type Result struct {
 	// Notes say what was assumed or left out.
 	Notes []string `json:"notes,omitempty"`
 
+	// InScope says that some policy is about the object or its Pod.
+	InScope bool `json:"-"`
 	// Before and After are the object around its mutation, if it has one.
 	Before runtime.Object `json:"-"`
 	After  runtime.Object `json:"-"`
