@@ -1,0 +1,274 @@
+package celx
+
+import (
+	"slices"
+
+	"github.com/google/cel-go/common/operators"
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+	"github.com/google/cel-go/common/types/traits"
+)
+
+// optionalEntry marks the ?x of a list literal, or the ?key of a map literal.
+const optionalEntry = "?_"
+
+// Ident is a variable.
+func Ident(name string) *Expr { return node(Expr{Kind: IdentKind, Name: name}) }
+
+// Select is e.a.b. As in CEL, a step after an optional one is optional too.
+func Select(e *Expr, fields ...string) *Expr {
+	for _, field := range fields {
+		if e.isOptional() {
+			e = Optional(e, field)
+		} else if value, _ := e.entry(field); value != nil {
+			e = value
+		} else {
+			e = node(Expr{Kind: SelectKind, Name: field, Args: []*Expr{e}})
+		}
+	}
+	return e
+}
+
+// Optional is e.?a.?b.
+func Optional(e *Expr, fields ...string) *Expr {
+	for _, field := range fields {
+		if e.IsCall("optional.of") {
+			e = e.Args[0]
+		}
+		switch value, known := e.entry(field); {
+		case value != nil:
+			e = Call("optional.of", value)
+		case known || e.Equal(none):
+			e = none
+		default:
+			e = node(Expr{Kind: OptionalKind, Name: field, Args: []*Expr{e}})
+		}
+	}
+	return e
+}
+
+// OrElse is e.?a.?b.orValue(fallback).
+func OrElse(fallback, e *Expr, fields ...string) *Expr {
+	return Method("orValue", Optional(e, fields...), fallback)
+}
+
+// Has is has(e.field).
+func Has(e *Expr, field string) *Expr {
+	if e.isOptional() {
+		return Method("hasValue", Optional(e, field))
+	}
+	if value, known := e.entry(field); known {
+		return Bool(value != nil)
+	}
+	return node(Expr{Kind: HasKind, Name: field, Args: []*Expr{e}})
+}
+
+// entry looks into a map literal. It is not known what any other expression holds.
+func (e *Expr) entry(key string) (value *Expr, known bool) {
+	if e.Kind != MapKind {
+		return nil, false
+	}
+	for i := 0; i < len(e.Args); i += 2 {
+		if text, ok := e.Args[i].Text(); ok && text == key {
+			return e.Args[i+1], true
+		} else if e.Args[i].Value == nil {
+			return nil, false
+		}
+	}
+	return nil, true
+}
+
+func (e *Expr) isOptional() bool {
+	return e.Kind == OptionalKind || e.IsCall(operators.OptIndex) || e.IsCall("or") ||
+		e.IsCall("optional.of") || e.IsCall("optional.none") || e.IsCall("optional.ofNonZeroValue")
+}
+
+// List is a list literal.
+func List(items ...*Expr) *Expr {
+	items = slices.DeleteFunc(slices.Clone(items), func(e *Expr) bool { return e.IsCall(optionalEntry) && e.Args[0].Equal(none) })
+	e := Expr{Kind: ListKind, Args: items}
+	if values, ok := constants(items); ok {
+		e.Value = types.NewRefValList(types.DefaultTypeAdapter, values)
+	}
+	return node(e)
+}
+
+// Map is a map literal of alternating keys and values.
+func Map(entries ...*Expr) *Expr {
+	e := Expr{Kind: MapKind, Args: entries}
+	if values, ok := constants(entries); ok {
+		pairs := map[ref.Val]ref.Val{}
+		for pair := range slices.Chunk(values, 2) {
+			if _, unhashable := pair[0].(types.Bytes); unhashable {
+				return node(e)
+			}
+			pairs[pair[0]] = pair[1]
+		}
+		e.Value = types.NewRefValMap(types.DefaultTypeAdapter, pairs)
+	}
+	return node(e)
+}
+
+// Object is a literal of a named type.
+func Object(name string, fields []string, values ...*Expr) *Expr {
+	return node(Expr{Kind: ObjectKind, Name: name, Vars: fields, Args: values})
+}
+
+// Call is a global function or an operator, named as in package operators.
+func Call(name string, args ...*Expr) *Expr {
+	switch name {
+	case operators.LogicalAnd, operators.LogicalOr:
+		return junction(name, args)
+	case operators.LogicalNot:
+		return Not(args[0])
+	case operators.Conditional:
+		return If(args[0], args[1], args[2])
+	case operators.Add:
+		return Add(args...)
+	case operators.In:
+		return In(args[0], args[1])
+	case operators.Index, operators.OptIndex:
+		return index(name, args[0], args[1])
+	case optionalEntry:
+		return node(Expr{Kind: CallKind, Name: name, Args: args})
+	}
+	return fold(Expr{Kind: CallKind, Name: name, Args: args})
+}
+
+func index(operator string, e, key *Expr) *Expr {
+	if e.isOptional() {
+		operator = operators.OptIndex
+	}
+	field, isField := key.Text()
+	switch {
+	case isField && operator == operators.Index:
+		return Select(e, field)
+	case isField:
+		return Optional(e, field)
+	case e.Equal(none):
+		return none
+	}
+	return fold(Expr{Kind: CallKind, Name: operator, Args: []*Expr{e, key}})
+}
+
+// Method is receiver.name(args...).
+func Method(name string, receiver *Expr, args ...*Expr) *Expr {
+	if present := receiver.IsCall("optional.of"); present || receiver.Equal(none) {
+		switch {
+		case name == "hasValue":
+			return Bool(present)
+		case present && (name == "value" || name == "orValue"):
+			return receiver.Args[0]
+		case present && name == "or":
+			return receiver
+		case (name == "orValue" || name == "or") && len(args) == 1:
+			return args[0]
+		}
+	}
+	return fold(Expr{Kind: MethodKind, Name: name, Args: append([]*Expr{receiver}, args...)})
+}
+
+// Eq is a == b.
+func Eq(a, b *Expr) *Expr { return Call(operators.Equals, a, b) }
+
+// Ne is a != b.
+func Ne(a, b *Expr) *Expr { return Call(operators.NotEquals, a, b) }
+
+// In is item in collection.
+func In(item, collection *Expr) *Expr {
+	switch {
+	case collection.isEmpty():
+		return False
+	case collection.Kind == ListKind && len(collection.Args) == 1 && TypeOf(collection.Args[0]) == "string":
+		return Eq(item, collection.Args[0])
+	}
+	return fold(Expr{Kind: CallKind, Name: operators.In, Args: []*Expr{item, collection}})
+}
+
+// Add is the sum of numbers, strings or lists. The sum of nothing is the empty list.
+func Add(terms ...*Expr) *Expr {
+	var flat []*Expr
+	for i, term := range terms {
+		// Regrouping a sum of numbers could change where it rounds or overflows.
+		if term.IsCall(operators.Add) && (i == 0 || TypeOf(term) == "string" || term.isList()) {
+			for _, inner := range term.Args {
+				flat = addTerm(flat, inner.notedIfBare(term.note))
+			}
+		} else {
+			flat = addTerm(flat, term)
+		}
+	}
+	if len(flat) > 1 {
+		flat = append(flat[:0:0], flat...)
+		if kept := slices.DeleteFunc(flat, (*Expr).isEmpty); len(kept) > 0 {
+			flat = kept
+		} else {
+			return terms[0]
+		}
+	}
+	switch len(flat) {
+	case 0:
+		return EmptyList
+	case 1:
+		return flat[0]
+	}
+	return node(Expr{Kind: CallKind, Name: operators.Add, Args: flat})
+}
+
+func addTerm(terms []*Expr, term *Expr) []*Expr {
+	last := len(terms) - 1
+	if last >= 0 && term.Value != nil && terms[last].Value != nil && term.note == terms[last].note &&
+		(last == 0 || TypeOf(term) == "string" || term.isList()) {
+		if sum := fold(Expr{Kind: CallKind, Name: operators.Add, Args: []*Expr{terms[last], term}}); sum.Value != nil {
+			return append(terms[:last], sum.Noted(term.note))
+		}
+	}
+	return append(terms, term)
+}
+
+// Terms gives the parts of a sum. Anything else is its own only part.
+func Terms(e *Expr) []*Expr {
+	if e.IsCall(operators.Add) {
+		return e.Args
+	}
+	return []*Expr{e}
+}
+
+func (e *Expr) notedIfBare(note string) *Expr {
+	if e.note != "" {
+		return e
+	}
+	return e.Noted(note)
+}
+
+func (e *Expr) isEmpty() bool {
+	sized, ok := e.Value.(traits.Sizer)
+	return ok && sized.Size() == types.IntZero
+}
+
+// ToString is string(e), unless e is one already.
+func ToString(e *Expr) *Expr { return convert("string", e) }
+
+// ToBool is bool(e), unless e is one already. Kubernetes refuses a condition
+// whose type is only known at run time.
+func ToBool(e *Expr) *Expr { return convert("bool", e) }
+
+func convert(to string, e *Expr) *Expr {
+	if TypeOf(e) == to {
+		return e
+	}
+	return Call(to, e)
+}
+
+// Shared marks an expression as worth computing once, in a variable of this
+// name, wherever variables can be had. See Hoist and Inline.
+func Shared(name string, e *Expr) *Expr {
+	if e.Value != nil || e.Kind == SharedKind || e.Kind == MapKind || e.Kind == ListKind || e.isOptional() || e.isPath() {
+		return e // these fold better in the open, and cost no more than a variable
+	}
+	return node(Expr{Kind: SharedKind, Name: name, Args: []*Expr{e}})
+}
+
+func (e *Expr) isPath() bool {
+	return e.Kind == IdentKind || e.Kind == SelectKind && e.Args[0].isPath()
+}

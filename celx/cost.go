@@ -1,0 +1,221 @@
+package celx
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/google/cel-go/common/operators"
+	"github.com/google/cel-go/common/types"
+)
+
+// The ceilings: the largest object for which costs are bounded. A list inside a
+// container is given per container, and its total may be spread in any way.
+const (
+	MaxContainers = 100 // of all three kinds together
+	MaxVolumes    = 200
+	MaxVariables  = 5000 // environment variables
+	MaxMounts     = 1000 // volume mounts
+	MaxKeys       = 200  // labels, and annotations
+	MaxItems      = 100  // in any other list or map
+	MaxInnerItems = 20   // in any other list or map inside a list
+	MaxText       = 256  // characters in a string, on average
+)
+
+var fieldCeilings = map[string]float64{
+	"containers": MaxContainers, "initContainers": MaxContainers, "ephemeralContainers": MaxContainers,
+	"volumes": MaxVolumes, "env": MaxVariables / MaxContainers, "volumeMounts": MaxMounts / MaxContainers,
+	"labels": MaxKeys, "annotations": MaxKeys,
+}
+
+// A Meter bounds what expressions cost the API server at the ceilings.
+//
+// It follows the charges of cel-go's run-time cost tracker and Kubernetes'
+// additions. Their static estimator needs a checked tree for every candidate,
+// and loses sizes at each optional field, which is most of a Pod.
+type Meter struct {
+	variables map[string]extent
+}
+
+// Define measures a policy's variable, so that later expressions can use it.
+func (m *Meter) Define(v Variable) float64 {
+	cost, size := m.measure(v.Expr, nil)
+	if m.variables == nil {
+		m.variables = map[string]extent{}
+	}
+	m.variables[v.Name] = size
+	return cost
+}
+
+// Cost bounds the cost of e, apart from the variables that it uses.
+func (m *Meter) Cost(e *Expr) float64 {
+	cost, _ := m.measure(e, nil)
+	return cost
+}
+
+// An extent bounds a value that may be a string or a collection.
+type extent struct {
+	text       float64 // characters
+	items      float64
+	item       *extent // nil for data from the request
+	inList     bool
+	containers bool // all container lists share one ceiling
+}
+
+func (x extent) element() extent {
+	if x.item != nil {
+		return *x.item
+	}
+	return extent{text: MaxText, items: MaxInnerItems, inList: true}
+}
+
+func (x extent) field(name string) extent {
+	if x.item != nil {
+		return *x.item
+	}
+	f := extent{text: MaxText, items: MaxItems, inList: x.inList}
+	if ceiling, special := fieldCeilings[name]; special {
+		f.items, f.containers = ceiling, ceiling == MaxContainers
+	} else if x.inList {
+		f.items = MaxInnerItems
+	}
+	return f
+}
+
+func (x extent) isEmpty() bool { return x.text == 0 && x.items == 0 }
+
+func either(a, b extent) extent {
+	if a.isEmpty() {
+		return b
+	} else if b.isEmpty() {
+		return a
+	}
+	x := extent{text: max(a.text, b.text), items: max(a.items, b.items), containers: a.containers && b.containers, inList: a.inList && b.inList}
+	if a.item != nil && b.item != nil || a.items > 0 && b.items > 0 && (a.item != nil || b.item != nil) {
+		x.item = new(either(a.element(), b.element()))
+	}
+	return x
+}
+
+func (m *Meter) measure(e *Expr, scope map[string]extent) (cost float64, size extent) {
+	switch {
+	case e.Kind == LiteralKind:
+		if s, ok := e.Value.(types.String); ok {
+			return 0, extent{text: float64(len(s))}
+		}
+		return 0, extent{}
+	case e.Kind == IdentKind:
+		if size, bound := scope[e.Name]; bound {
+			return 1, size
+		}
+		return 1, extent{text: MaxText, items: MaxItems}
+	case e.Kind == SelectKind && e.Args[0].Kind == IdentKind && e.Args[0].Name == "variables":
+		return 2, m.variables[e.Name]
+	case e.Kind == LoopKind:
+		return m.loop(e, scope)
+	}
+	costs, sizes := make([]float64, len(e.Args)), make([]extent, len(e.Args))
+	for i, arg := range e.Args {
+		costs[i], sizes[i] = m.measure(arg, scope)
+		cost += costs[i]
+	}
+	switch e.Kind {
+	case SharedKind:
+		return cost, sizes[0]
+	case SelectKind, OptionalKind, HasKind:
+		return cost + 2, sizes[0].field(e.Name)
+	case ListKind, MapKind, ObjectKind:
+		var item extent
+		for _, s := range sizes {
+			item = either(item, s)
+		}
+		size = extent{items: float64(len(sizes)), item: &item}
+		if e.Kind == ListKind {
+			return cost + 10 + size.items, size // the printer may wrap each item in a call
+		}
+		return cost + 40 + size.items, size
+	}
+	if e.Name == operators.Conditional {
+		return costs[0] + max(costs[1], costs[2]), either(sizes[1], sizes[2])
+	}
+	charge, size := callCost(e, sizes)
+	return cost + math.Ceil(charge), size
+}
+
+func callCost(e *Expr, args []extent) (float64, extent) {
+	const perChar, perRegexChar = 0.1, 0.25
+	if len(args) == 0 {
+		return 1, extent{}
+	}
+	first, last := args[0], args[len(args)-1]
+	length := func(x extent) float64 { return max(x.text, x.items) }
+	regex := math.Ceil((1+first.text)*perChar) * math.Ceil(args[min(1, len(args)-1)].text*perRegexChar)
+	switch e.Name {
+	case operators.LogicalAnd, operators.LogicalOr:
+		return 0, extent{}
+	case operators.Equals, operators.NotEquals, operators.Less, operators.LessEquals, operators.Greater, operators.GreaterEquals:
+		return 1 + min(length(first), length(last))*perChar, extent{}
+	case operators.In:
+		return 1 + last.items, extent{}
+	case operators.Index, operators.OptIndex:
+		return 2, first.element()
+	case operators.Add:
+		cost, total := 0.0, first
+		for _, arg := range args[1:] {
+			next := either(total, arg)
+			if next.text = total.text + arg.text; !next.containers {
+				next.items = total.items + arg.items
+			}
+			cost, total = cost+1+next.text*perChar, next
+		}
+		return cost, total
+	case "orValue", "or", "value", "dyn", "optional.of", optionalEntry:
+		return 1, either(first, last)
+	case "string", "bytes":
+		return 1 + first.text*perChar, extent{text: max(first.text, 20)}
+	case "matches":
+		return regex, extent{}
+	case "find", "findAll":
+		return regex, extent{text: first.text, items: MaxInnerItems}
+	case "contains":
+		return math.Ceil(first.text*perChar) * math.Ceil(last.text*perChar), extent{}
+	case "startsWith", "endsWith":
+		return 1 + max(first.text, last.text)*perChar, extent{}
+	case "join":
+		text := first.items * (first.element().text + 2)
+		return 2 * text * perChar, extent{text: text}
+	case "replace", "split", "substring", "trim", "lowerAscii", "upperAscii", "format", "jsonpatch.escapeKey":
+		return 2 * first.text * perChar, extent{text: first.text, items: MaxInnerItems}
+	case "indexOf", "lastIndexOf", "sum", "min", "max", "isSorted", "includes":
+		return first.text*perChar + first.items*first.element().text*perChar, extent{}
+	case "sets.contains", "sets.intersects", "sets.equivalent", "distinct", "sort":
+		return 2 * first.items * last.items, first
+	case "check":
+		return 350_000, extent{}
+	case "size", "hasValue", operators.LogicalNot:
+		return 1, extent{}
+	}
+	return 1 + first.text*perChar, extent{text: MaxText, items: MaxItems}
+}
+
+func (m *Meter) loop(e *Expr, scope map[string]extent) (float64, extent) {
+	cost, over := m.measure(e.Args[0], scope)
+	inner := map[string]extent{}
+	maps.Copy(inner, scope)
+	for _, v := range e.Vars {
+		inner[v] = over.element()
+	}
+	each, result := 3.0, extent{}
+	for _, body := range e.Args[1:] {
+		var bodyCost float64
+		bodyCost, result = m.measure(body, inner)
+		each += bodyCost
+	}
+	size := extent{items: over.items, item: &result}
+	if e.isQuantifier() {
+		return cost + 1 + over.items*each, extent{}
+	} else if slices.Contains([]string{operators.Filter, "sortBy"}, e.Name) {
+		size = over
+	}
+	return cost + 11 + over.items*(each+10), size // each step builds a list
+}

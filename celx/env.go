@@ -1,0 +1,140 @@
+package celx
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common"
+	"github.com/google/cel-go/common/ast"
+	"k8s.io/apimachinery/pkg/util/version"
+	plugincel "k8s.io/apiserver/pkg/admission/plugin/cel"
+	apiservercel "k8s.io/apiserver/pkg/cel"
+	celcommon "k8s.io/apiserver/pkg/cel/common"
+	"k8s.io/apiserver/pkg/cel/environment"
+	"k8s.io/apiserver/pkg/cel/library"
+	"k8s.io/apiserver/pkg/cel/mutation"
+)
+
+// A Version is a Kubernetes release 1.N, by its N.
+type Version int
+
+// Newest is a release that has all the CEL that this program knows.
+const Newest Version = 38
+
+// ParseVersion reads 1.N, with or without a v and a patch number.
+func ParseVersion(text string) (Version, error) {
+	v, err := version.ParseGeneric(text)
+	if err != nil || v.Major() != 1 {
+		return 0, fmt.Errorf("%q is not a Kubernetes version such as 1.34", text)
+	}
+	return Version(v.Minor()), nil
+}
+
+func (v Version) String() string { return "1." + strconv.Itoa(int(v)) }
+
+var baseEnvs sync.Map // Version to func() *environment.EnvSet
+
+// baseEnv is the CEL of the release before v, which is what v accepts in new
+// policies, so that a cluster can be rolled back.
+func baseEnv(v Version) *environment.EnvSet {
+	build, _ := baseEnvs.LoadOrStore(v, sync.OnceValue(func() *environment.EnvSet {
+		return environment.MustBaseEnvSet(version.MajorMinor(1, uint(v-1)))
+	}))
+	return build.(func() *environment.EnvSet)()
+}
+
+// An Env checks expressions as an API server of one version does.
+type Env struct {
+	env           *cel.Env
+	mixedLiterals bool
+}
+
+// NewEnv declares what admission policies can use, and more. Policies' own
+// variables and parameters are declared without a type.
+func NewEnv(v Version, more ...cel.EnvOption) (*Env, error) {
+	request, namespace := plugincel.BuildRequestType(), plugincel.BuildNamespaceType()
+	set, err := baseEnv(v).Extend(environment.VersionedOptions{
+		IntroducedVersion: version.MajorMinor(1, 0),
+		DeclTypes:         []*apiservercel.DeclType{request, namespace},
+		EnvOptions: append([]cel.EnvOption{
+			cel.Variable(plugincel.ObjectVarName, cel.DynType),
+			cel.Variable(plugincel.OldObjectVarName, cel.DynType),
+			cel.Variable(plugincel.ParamsVarName, cel.DynType),
+			cel.Variable(plugincel.VariableVarName, cel.DynType),
+			cel.Variable(plugincel.RequestVarName, request.CelType()),
+			cel.Variable(plugincel.NamespaceVarName, namespace.CelType()),
+			cel.Variable(plugincel.AuthorizerVarName, library.AuthorizerType),
+			cel.Variable(plugincel.RequestResourceAuthorizerVarName, library.ResourceCheckType),
+		}, more...),
+	})
+	if err != nil {
+		return nil, err
+	}
+	env, err := set.NewExpressionsEnv().Extend(
+		celcommon.ResolverEnvOption(&mutation.DynamicTypeResolver{}), library.JSONPatch())
+	return &Env{env: env}, err
+}
+
+// Declaring returns the environment with more untyped variables and functions,
+// the latter given with their number of arguments. Its literals may mix types,
+// which printing makes good.
+func (e *Env) Declaring(variables []string, functions map[string]int) (*Env, error) {
+	var options []cel.EnvOption
+	for _, name := range variables {
+		options = append(options, cel.Variable(name, cel.DynType))
+	}
+	for name, arity := range functions {
+		args := make([]*cel.Type, arity)
+		for i := range args {
+			args[i] = cel.DynType
+		}
+		options = append(options, cel.Function(name, cel.Overload("declared_"+name, args, cel.DynType)))
+	}
+	env, err := e.env.Extend(options...)
+	return &Env{env, true}, err
+}
+
+// Check compiles text, and returns the name of its type. Its error is an *Error.
+func (e *Env) Check(text string) (string, error) {
+	source := common.NewTextSource(text)
+	tree, issues := e.env.ParseSource(source)
+	if issues.Err() == nil {
+		if e.mixedLiterals {
+			untypeLiterals(tree.NativeRep())
+		}
+		tree, issues = e.env.Check(tree)
+	}
+	if issues.Err() != nil {
+		err := firstError(source, issues.Errors())
+		err.Message = strings.TrimSuffix(err.Message, " (in container '')")
+		return "", err
+	}
+	return tree.OutputType().String(), nil
+}
+
+// untypeLiterals makes the items of list and map literals dyn, as printing will
+// where their types differ.
+func untypeLiterals(tree *ast.AST) {
+	factory, id := ast.NewExprFactory(), ast.MaxID(tree)
+	dyn := func(e ast.Expr) ast.Expr { id++; return factory.NewCall(id, "dyn", e) }
+	ast.PostOrderVisit(tree.Expr(), ast.NewExprVisitor(func(e ast.Expr) {
+		switch e.Kind() {
+		case ast.ListKind:
+			var items []ast.Expr
+			for _, item := range e.AsList().Elements() {
+				items = append(items, dyn(item))
+			}
+			e.SetKindCase(factory.NewList(e.ID(), items, e.AsList().OptionalIndices()))
+		case ast.MapKind:
+			var entries []ast.EntryExpr
+			for _, entry := range e.AsMap().Entries() {
+				m := entry.AsMapEntry()
+				entries = append(entries, factory.NewMapEntry(entry.ID(), m.Key(), dyn(m.Value()), m.IsOptional()))
+			}
+			e.SetKindCase(factory.NewMap(e.ID(), entries))
+		}
+	}))
+}
