@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/cel-go/common/operators"
 	"github.com/google/cel-go/common/types"
+	"k8s.io/apimachinery/pkg/util/validation"
 )
 
 // The ceilings: the largest object for which costs are bounded. A list inside a
@@ -47,6 +48,13 @@ func (m *Meter) Define(v Variable) float64 {
 	return cost
 }
 
+// AtMost sets a ceiling on the items of a variable, where its expression gives a higher one.
+func (m *Meter) AtMost(variable string, items float64) {
+	size := m.variables[variable]
+	size.items = min(size.items, items)
+	m.variables[variable] = size
+}
+
 // Cost bounds the cost of e, apart from the variables that it uses.
 func (m *Meter) Cost(e *Expr) float64 {
 	cost, _ := m.measure(e, nil)
@@ -74,6 +82,9 @@ func (x extent) field(name string) extent {
 		return *x.item
 	}
 	f := extent{text: MaxText, items: MaxItems, inList: x.inList}
+	if name == "name" && x.inList {
+		return extent{text: float64(validation.DNS1123LabelMaxLength)}
+	}
 	if ceiling, special := fieldCeilings[name]; special {
 		f.items, f.containers = ceiling, ceiling == MaxContainers
 	} else if x.inList {
@@ -192,6 +203,8 @@ func callCost(e *Expr, args []extent) (float64, extent) {
 		return 2 * first.items * last.items, first
 	case "check":
 		return 350_000, extent{}
+	case "quantity", "semver", "ip", "cidr", "url":
+		return 1 + first.text*perChar, extent{}
 	case "size", "hasValue", operators.LogicalNot:
 		return 1, extent{}
 	}

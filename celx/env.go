@@ -35,16 +35,20 @@ func ParseVersion(text string) (Version, error) {
 
 func (v Version) String() string { return "1." + strconv.Itoa(int(v)) }
 
-var baseEnvs sync.Map // Version to func() *environment.EnvSet
+// perVersion remembers what build returns, as environments are slow to make.
+func perVersion[T any](build func(Version) T) func(Version) T {
+	var built sync.Map
+	return func(v Version) T {
+		once, _ := built.LoadOrStore(v, sync.OnceValue(func() T { return build(v) }))
+		return once.(func() T)()
+	}
+}
 
 // baseEnv is the CEL of the release before v, which is what v accepts in new
 // policies, so that a cluster can be rolled back.
-func baseEnv(v Version) *environment.EnvSet {
-	build, _ := baseEnvs.LoadOrStore(v, sync.OnceValue(func() *environment.EnvSet {
-		return environment.MustBaseEnvSet(version.MajorMinor(1, uint(v-1)))
-	}))
-	return build.(func() *environment.EnvSet)()
-}
+var baseEnv = perVersion(func(v Version) *environment.EnvSet {
+	return environment.MustBaseEnvSet(version.MajorMinor(1, uint(v-1)))
+})
 
 // An Env checks expressions as an API server of one version does.
 type Env struct {
@@ -52,14 +56,22 @@ type Env struct {
 	mixedLiterals bool
 }
 
-// NewEnv declares what admission policies can use, and more. Policies' own
-// variables and parameters are declared without a type.
-func NewEnv(v Version, more ...cel.EnvOption) (*Env, error) {
+// EnvFor declares what admission policies can use. Policies' own variables and
+// parameters are declared without a type.
+var EnvFor = perVersion(func(v Version) *Env {
+	env, err := newEnv(v)
+	if err != nil {
+		panic(err) // nothing in it comes from the user
+	}
+	return env
+})
+
+func newEnv(v Version) (*Env, error) {
 	request, namespace := plugincel.BuildRequestType(), plugincel.BuildNamespaceType()
 	set, err := baseEnv(v).Extend(environment.VersionedOptions{
 		IntroducedVersion: version.MajorMinor(1, 0),
 		DeclTypes:         []*apiservercel.DeclType{request, namespace},
-		EnvOptions: append([]cel.EnvOption{
+		EnvOptions: []cel.EnvOption{
 			cel.Variable(plugincel.ObjectVarName, cel.DynType),
 			cel.Variable(plugincel.OldObjectVarName, cel.DynType),
 			cel.Variable(plugincel.ParamsVarName, cel.DynType),
@@ -68,7 +80,7 @@ func NewEnv(v Version, more ...cel.EnvOption) (*Env, error) {
 			cel.Variable(plugincel.NamespaceVarName, namespace.CelType()),
 			cel.Variable(plugincel.AuthorizerVarName, library.AuthorizerType),
 			cel.Variable(plugincel.RequestResourceAuthorizerVarName, library.ResourceCheckType),
-		}, more...),
+		},
 	})
 	if err != nil {
 		return nil, err

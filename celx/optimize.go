@@ -13,8 +13,9 @@ import (
 // Optional chains become presence tests, which terms can share. Loops over one
 // list become one loop, terms with a common first or last test make it once,
 // and a test whose outcome is known from those before it is dropped.
+// Shared parts are left as they are.
 func Optimize(condition *Expr) *Expr {
-	e := lower(Inline(condition))
+	e := lower(condition)
 	for range 3 { // dropping a test can uncover more to share
 		e = (&knowledge{facts: map[Key]bool{}}).simplify(e)
 	}
@@ -24,17 +25,37 @@ func Optimize(condition *Expr) *Expr {
 // Attribute names the origin of each test in a condition, so that the name can
 // still be printed after Optimize has mixed them with others.
 func Attribute(condition *Expr, origin string) *Expr {
-	var tag func(*Expr) *Expr
-	tag = func(e *Expr) *Expr {
+	return mapTests(lower(Inline(condition)), func(test *Expr) *Expr { return test.Noted(origin) })
+}
+
+// Weaken takes as true the parts of a condition that search a list in the given
+// variable. The result holds wherever the condition does.
+func Weaken(condition *Expr, variable string) *Expr {
+	searches := func(e *Expr) bool { return e.Kind == LoopKind && e.Args[0].Mentions(variable) }
+	var weaken func(*Expr) *Expr
+	weaken = func(e *Expr) *Expr {
 		switch {
 		case e.isJunction():
-			return e.with(mapEach(e.Args, tag))
-		case e.isQuantifier():
-			return e.with([]*Expr{e.Args[0], tag(e.Args[1])})
+			return e.with(mapEach(e.Args, weaken))
+		case e.isQuantifier() && !searches(e):
+			return e.with([]*Expr{e.Args[0], weaken(e.Args[1])})
+		case slices.ContainsFunc(slices.Collect(e.All()), searches):
+			return True
 		}
-		return e.Noted(origin)
+		return e
 	}
-	return tag(lower(Inline(condition)))
+	return weaken(Inline(condition))
+}
+
+// mapTests applies f to the tests that a condition joins with &&, ||, all and exists.
+func mapTests(e *Expr, f func(test *Expr) *Expr) *Expr {
+	switch {
+	case e.isJunction():
+		return e.with(mapEach(e.Args, func(arg *Expr) *Expr { return mapTests(arg, f) }))
+	case e.isQuantifier():
+		return e.with([]*Expr{e.Args[0], mapTests(e.Args[1], f)})
+	}
+	return f(e)
 }
 
 // lower turns a test of a.?b.orValue(d) into has(a.b) and the test of a.b,

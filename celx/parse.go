@@ -34,6 +34,15 @@ var plainParser = sync.OnceValues(func() (*parser.Parser, error) {
 
 // Parse reads an expression. Its error is an *Error.
 func Parse(text string) (*Expr, error) {
+	tree, err := ParseAST(text)
+	if err != nil {
+		return nil, err
+	}
+	return fromAST(tree.Expr()), nil
+}
+
+// ParseAST is Parse for those who need the tree unfolded, or its positions.
+func ParseAST(text string) (*ast.AST, error) {
 	p, err := plainParser()
 	if err != nil {
 		return nil, err
@@ -43,7 +52,7 @@ func Parse(text string) (*Expr, error) {
 	if errs := issues.GetErrors(); len(errs) > 0 {
 		return nil, firstError(source, errs)
 	}
-	return fromAST(tree.Expr()), nil
+	return tree, nil
 }
 
 // MustParse is Parse for the program's own expressions.

@@ -43,10 +43,11 @@ type part struct {
 func (p *printer) line(e *Expr) string {
 	text, done := p.flat[e]
 	if !done {
-		l := layoutOf(e, p.line)
+		flat := func(pt part) string { return pt.wrap(p.line(pt.Expr)) }
+		l := layoutOf(e, flat)
 		texts := make([]string, len(l.parts))
 		for i, part := range l.parts {
-			texts[i] = part.wrap(p.line(part.Expr))
+			texts[i] = flat(part)
 		}
 		text = l.open + strings.Join(texts, l.separator+" ") + l.close
 		p.flat[e] = text
@@ -67,7 +68,7 @@ func (p *printer) block(e *Expr, indent, note string) string {
 	if line := p.line(e); len(e.Args) == 0 || len(indent)+len(line) <= lineWidth && p.noteOf(e) != several {
 		return line
 	}
-	l := layoutOf(e, func(head *Expr) string { return p.block(head, indent, note) })
+	l := layoutOf(e, func(head part) string { return p.part(head, indent, note) })
 	if len(l.parts) == 0 {
 		return l.open + l.close
 	}
@@ -153,9 +154,9 @@ func (p *printer) noteOf(e *Expr) string {
 }
 
 // layoutOf knows CEL's syntax. It prints with head whatever stands before the parts.
-func layoutOf(e *Expr, head func(*Expr) string) layout {
+func layoutOf(e *Expr, head func(part) string) layout {
 	receiver := func() string {
-		return part{Expr: e.Args[0], parenthesised: precedence(e.Args[0]) != primary}.wrap(head(e.Args[0]))
+		return head(part{Expr: e.Args[0], parenthesised: precedence(e.Args[0]) != primary})
 	}
 	switch isName := isFieldName(e); e.Kind {
 	case LiteralKind, IdentKind:

@@ -31,6 +31,9 @@ func Meta(bundle, name string) metav1.ObjectMeta {
 	}
 }
 
+// Holds reports whether a document is of a kind that a bundle holds.
+func Holds(doc *document.Node) bool { return new(Bundle).Read(doc, &diag.Log{}) }
+
 // Read adds a document to the bundle, and reports whether it was of one of the
 // bundle's kinds.
 func (b *Bundle) Read(doc *document.Node, log *diag.Log) bool {

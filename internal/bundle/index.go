@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -67,7 +68,9 @@ type Rule struct {
 	Action    Action    `json:"action"`
 	Placement Placement `json:"placement"`
 	Mutates   bool      `json:"mutates,omitempty"`
-	Use                 // of a rule that is not a group
+	// ForbidsMutations is set where an object that the template would change is a violation.
+	ForbidsMutations bool `json:"forbidsMutations,omitempty"`
+	Use                   // of a rule that is not a group
 	// Expression and Members are set for a group.
 	Expression string         `json:"expression,omitempty"`
 	Members    map[string]Use `json:"members,omitempty"`
@@ -83,6 +86,7 @@ type Rule struct {
 // A Use is a template with its settings.
 type Use struct {
 	Template string `json:"template,omitempty"`
+	Version  string `json:"version,omitempty"` // of a Kubewarden module
 	// Digest changes with the logic of a user's own template.
 	Digest   string          `json:"digest,omitempty"`
 	Settings json.RawMessage `json:"settings,omitempty"` // with defaults filled in
@@ -106,6 +110,14 @@ type Exception struct {
 	Images    []string              `json:"images,omitempty"`
 	Reason    string                `json:"reason"`
 	Expires   string                `json:"expires,omitempty"` // the last day on which it holds, as 2006-01-02
+}
+
+// DaysLeft counts the days after today on which the exception still holds. It is
+// negative once the exception has expired, and ok is false if it never does.
+func (x Exception) DaysLeft(today time.Time) (days int, ok bool) {
+	last, err := time.Parse(time.DateOnly, x.Expires)
+	const secondsPerDay = 24 * 60 * 60
+	return int(last.Unix()/secondsPerDay - today.Unix()/secondsPerDay), err == nil
 }
 
 // RuleOf finds the rule behind a finding on an object in namespace.

@@ -2,6 +2,7 @@ package document
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"reflect"
 	"slices"
@@ -94,12 +95,26 @@ func (d *decoder) decodeText(n *Node, v reflect.Value, name string) {
 		v.SetString(n.Text)
 		return
 	}
-	values := enum.Values()
-	if i := slices.IndexFunc(values, func(s string) bool { return strings.EqualFold(s, n.Text) }); i >= 0 {
-		v.SetString(values[i])
-	} else {
-		d.fail(n.Pos, "%s", diag.Unknown(name, n.Text, values))
+	value, err := pick(name, n.Text, enum.Values())
+	if v.SetString(value); err != nil {
+		d.fail(n.Pos, "%v", err)
 	}
+}
+
+// ParseEnum reads text as Decode would.
+func ParseEnum[E interface {
+	~string
+	Enum
+}](name, text string) (E, error) {
+	value, err := pick(name, text, E("").Values())
+	return E(value), err
+}
+
+func pick(name, text string, values []string) (string, error) {
+	if i := slices.IndexFunc(values, func(s string) bool { return strings.EqualFold(s, text) }); i >= 0 {
+		return values[i], nil
+	}
+	return "", errors.New(diag.Unknown(name, text, values))
 }
 
 func jsonFields(t reflect.Type) map[string][]int {

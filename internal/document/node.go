@@ -1,6 +1,7 @@
 package document
 
 import (
+	"encoding/json"
 	"strings"
 
 	"github.com/admitc/admitc/internal/diag"
@@ -143,4 +144,23 @@ func (n *Node) PosAt(offset int) diag.Pos {
 		}
 	}
 	return n.Pos
+}
+
+// FromValue makes a node, at pos, of anything that has a JSON form.
+func FromValue(pos diag.Pos, value any) *Node {
+	text, _ := json.Marshal(value)
+	n, _ := Raw{Text: text}.Parse()
+	n.moveTo(pos)
+	return n
+}
+
+func (n *Node) moveTo(pos diag.Pos) {
+	n.Pos, n.source = pos, nil
+	for _, item := range n.Items {
+		item.moveTo(pos)
+	}
+	for i := range n.Fields {
+		n.Fields[i].Pos = pos
+		n.Fields[i].Value.moveTo(pos)
+	}
 }

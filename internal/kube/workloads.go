@@ -1,7 +1,11 @@
 // Package kube holds facts about Kubernetes' built-in kinds.
 package kube
 
-import "k8s.io/apimachinery/pkg/runtime/schema"
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
 
 // A Workload is a Pod, or a kind that makes Pods from a template. All are at v1.
 type Workload struct {
@@ -35,6 +39,14 @@ func WorkloadOf(resource schema.GroupResource) (Workload, bool) {
 		}
 	}
 	return Workload{}, false
+}
+
+// IsMisplacedWorkload recognises the likes of pods.apps, which do not exist but
+// which a rule for several groups and resources multiplies out to.
+func IsMisplacedWorkload(resource schema.GroupResource) bool {
+	_, exists := WorkloadOf(resource)
+	return !exists && slices.ContainsFunc(Workloads, func(w Workload) bool { return w.Group == resource.Group }) &&
+		slices.ContainsFunc(Workloads, func(w Workload) bool { return w.Resource == resource.Resource })
 }
 
 // ContainerLists are the fields of a pod spec that hold containers.

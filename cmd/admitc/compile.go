@@ -1,0 +1,66 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/admitc/admitc/compiler"
+	"github.com/admitc/admitc/internal/bundle"
+	"github.com/admitc/admitc/internal/describe"
+	"github.com/admitc/admitc/internal/document"
+)
+
+func compileCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "compile SOURCE...",
+		Short: "Compile sources into a bundle of admission policies",
+		Long: "Compile sources into a bundle of admission policies.\n\n" +
+			"A source is a file, a folder or - for standard input. It holds Safeguards, AKS's JSON,\n" +
+			"Kubewarden policies, Templates, Exceptions or a Bundle.",
+		Example: "  admitc compile policy.yaml -o bundle && kubectl apply -k bundle\n" +
+			"  admitc compile policy.yaml -o bundle --check    # in CI: is the bundle current?\n" +
+			"  az aks safeguards show -g RG -n CLUSTER | admitc compile - --shadow",
+		Args: cobra.MinimumNArgs(1),
+	}
+	flags := addCompileFlags(cmd)
+	dir := cmd.Flags().StringP("output", "o", "", "write the bundle to `DIR` instead of standard output")
+	check := cmd.Flags().Bool("check", false, "write nothing, and print how DIR differs")
+	quiet := cmd.Flags().BoolP("quiet", "q", false, "do not list where each rule landed")
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		if *check && *dir == "" {
+			return errors.New("--check needs the folder to compare with: -o DIR")
+		}
+		sources, err := document.ReadFiles(cmd.InOrStdin(), paths...)
+		if err != nil {
+			return err
+		}
+		result, err := compiler.Compile(sources, flags.Options)
+		if !*quiet && !*check {
+			describe.Landings(cmd.ErrOrStderr(), result.Landings)
+		}
+		printNotices(cmd, result)
+		switch {
+		case err != nil:
+			return err
+		case *check:
+			return checkFolder(cmd, *dir, result.Files)
+		case *dir != "":
+			return bundle.Write(*dir, result.Files)
+		}
+		_, err = cmd.OutOrStdout().Write(result.Stream())
+		return err
+	}
+	return cmd
+}
+
+func checkFolder(cmd *cobra.Command, dir string, files []compiler.File) error {
+	diff, err := bundle.Diff(dir, files)
+	if err != nil || diff == "" {
+		return err
+	}
+	fmt.Fprint(cmd.OutOrStdout(), diff)
+	cmd.PrintErrf("%s is out of date; run the same command without --check\n", dir)
+	return errFindings
+}

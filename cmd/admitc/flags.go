@@ -1,0 +1,55 @@
+package main
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/admitc/admitc/compiler"
+	"github.com/admitc/admitc/internal/bundle"
+	"github.com/admitc/admitc/internal/document"
+)
+
+// compileFlags are accepted wherever sources are.
+type compileFlags struct{ compiler.Options }
+
+func addCompileFlags(cmd *cobra.Command) *compileFlags {
+	f := &compileFlags{}
+	flags := cmd.Flags()
+	flags.StringVar(&f.KubeVersion, "kube-version", "", "oldest target cluster, `1.N` (default "+compiler.DefaultKubeVersion+")")
+	flags.StringVar(&f.MutatingAPI, "mutating-api", "", "`API` for mutators: v1, v1beta1 or none (default v1, from 1.36)")
+	flags.StringVar(&f.Name, "name", "", "prefix and label of all objects (default the Bundle's name, else "+compiler.DefaultName+")")
+	flags.BoolVar(&f.NativeOnly, "native-only", false, "fail if any rule needs the webhook")
+	flags.BoolVar(&f.Shadow, "shadow", false, "only warn, and mutate nothing")
+	flags.Func("now", "`DATE` by which exceptions expire (default today)", func(text string) (err error) {
+		if f.Now, err = time.Parse(time.DateOnly, text); err != nil {
+			return fmt.Errorf("not a date such as %s", time.DateOnly)
+		}
+		return nil
+	})
+	flags.FuncP("optimize", "O", "`LEVEL` 0 makes one plain policy per rule (default 1)", func(level string) error {
+		if f.Unoptimized = level == "0"; !f.Unoptimized && level != "1" {
+			return fmt.Errorf("the levels are 0 and 1")
+		}
+		return nil
+	})
+	return f
+}
+
+// load reads policies to evaluate: sources, compiled bundles or hand-written objects.
+func (f *compileFlags) load(cmd *cobra.Command, paths ...string) (*bundle.Bundle, error) {
+	files, err := document.ReadFiles(cmd.InOrStdin(), paths...)
+	if err != nil {
+		return nil, err
+	}
+	result, err := compiler.Load(files, f.Options)
+	printNotices(cmd, result)
+	return result.Bundle, err
+}
+
+func printNotices(cmd *cobra.Command, result *compiler.Result) {
+	for _, notice := range result.Notices {
+		cmd.PrintErrln("notice:", notice)
+	}
+}

@@ -1,0 +1,138 @@
+// Package compiler turns policy sources into a bundle of native Kubernetes
+// admission policies. It is pure: files in memory in, files in memory out.
+package compiler
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/admitc/admitc/internal/bundle"
+	"github.com/admitc/admitc/internal/diag"
+	"github.com/admitc/admitc/internal/document"
+	"github.com/admitc/admitc/internal/plan"
+	"github.com/admitc/admitc/internal/source"
+)
+
+// A File is a source, or one file of a bundle.
+type File = document.File
+
+// A Diagnostic is an error or a notice, with its place in a source.
+type Diagnostic = diag.Diagnostic
+
+// A Result is a compiled bundle.
+type Result struct {
+	// Files are named relative to the bundle's folder. Load leaves them out.
+	Files []File
+	// Bundle holds the same objects, for evaluating them.
+	Bundle *bundle.Bundle
+	// Landings say where each rule went.
+	Landings []Landing
+	Notices  []Diagnostic
+}
+
+// Compile builds the bundle for sources, and checks each expression in it as the
+// target's API server will. Its error joins a Diagnostic for every fault found;
+// the Result that comes with one has only Landings and Notices.
+func Compile(sources []File, opts Options) (*Result, error) {
+	var log diag.Log
+	var docs []*document.Node
+	for _, f := range sources {
+		if !bundle.IsGenerated(f.Data) { // the output folder may lie among the sources
+			docs = append(docs, f.Documents(&log)...)
+		}
+	}
+	if len(docs) == 0 && log.Err() == nil {
+		return &Result{}, errors.New("found no policy sources")
+	}
+	b := newBuild(docs, opts, &log)
+	b.checkExpiry(log.Errorf)
+	b.verify()
+	result := b.result()
+	if err := log.Err(); err != nil {
+		return &Result{Landings: result.Landings, Notices: result.Notices}, err
+	}
+	var err error
+	result.Files, err = b.files()
+	return result, err
+}
+
+// Load is Compile for those who evaluate a bundle. Beside sources it accepts
+// compiled and hand-written policies, it only notes an expired exception, and it
+// writes no files.
+func Load(files []File, opts Options) (*Result, error) {
+	var log diag.Log
+	var sources, compiled []*document.Node
+	for _, f := range files {
+		for _, doc := range f.Documents(&log) {
+			if bundle.IsGenerated(f.Data) || bundle.Holds(doc) {
+				compiled = append(compiled, doc)
+			} else {
+				sources = append(sources, doc)
+			}
+		}
+	}
+	result := &Result{Bundle: &bundle.Bundle{}}
+	if len(sources) > 0 {
+		b := newBuild(sources, opts, &log)
+		b.checkExpiry(log.Noticef)
+		if result = b.result(); len(b.set.Rules) > 0 { // they supersede their own output
+			compiled = slices.DeleteFunc(compiled, func(doc *document.Node) bool {
+				return doc.Get("metadata", "labels", bundle.Label).String() == b.name
+			})
+		}
+	} else if len(compiled) == 0 && log.Err() == nil {
+		return result, errors.New("found no policies")
+	}
+	for _, doc := range compiled {
+		result.Bundle.Read(doc, &log)
+	}
+	return result, log.Err()
+}
+
+// A build is one run of the compiler.
+type build struct {
+	settings
+	log    *diag.Log
+	set    *source.Set
+	plan   *plan.Plan
+	bundle *bundle.Bundle
+	// notes has what the options changed about a rule.
+	notes map[bundle.Ref]string
+}
+
+func newBuild(docs []*document.Node, opts Options, log *diag.Log) *build {
+	b := &build{settings: opts.resolve(source.FindBundle(docs, log), log), log: log, bundle: &bundle.Bundle{}}
+	b.set = source.Load(docs, b.target, log)
+	b.applySettings()
+	b.plan = plan.New(b.set.Rules, b.set.Exceptions, plan.Options{Name: b.name, Unoptimized: b.unoptimized}, log)
+	for _, p := range b.plan.Policies {
+		p.AddTo(b.bundle, b.name)
+	}
+	index := bundle.Index{Name: b.name}
+	for _, r := range b.set.Rules {
+		index.Rules = append(index.Rules, r.Entry())
+	}
+	for _, x := range b.set.Exceptions {
+		index.Exceptions = append(index.Exceptions, x.Exception)
+	}
+	carriers, err := index.Carriers()
+	log.Add(diag.Pos{}, err)
+	b.bundle.Validators = append(b.bundle.Validators, carriers...)
+	return b
+}
+
+func (b *build) result() *Result {
+	return &Result{Bundle: b.bundle, Landings: b.landings(), Notices: b.log.Notices()}
+}
+
+// checkExpiry gives notice of exceptions that end soon, and reports those that have.
+func (b *build) checkExpiry(expired func(diag.Pos, string, ...any)) {
+	const soon = 30 // days
+	for _, x := range b.set.Exceptions {
+		if days, expires := x.DaysLeft(b.now); expires && days < 0 {
+			expired(x.Spec.Get("expires").Pos, "the exception %s expired on %s; remove it, or give it a later date", x.Name, x.Expires)
+		} else if expires && days <= soon {
+			b.log.Noticef(x.Spec.Get("expires").Pos, "the exception %s expires on %s", x.Name, x.Expires)
+		}
+	}
+}

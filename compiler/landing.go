@@ -1,0 +1,63 @@
+package compiler
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/admitc/admitc/internal/bundle"
+	"github.com/admitc/admitc/internal/rule"
+)
+
+// A Landing says where a rule went.
+type Landing struct {
+	Rule      bundle.Ref
+	Action    bundle.Action
+	Placement bundle.Placement
+	Mutates   bool
+	// Policies names the native policies that hold it.
+	Policies []string
+	// Notes say why it is not native, or what was left out.
+	Notes []string
+	// Differences are those of its templates from the Kubewarden modules.
+	Differences []string
+}
+
+func (b *build) landings() []Landing {
+	policies := map[*rule.Rule][]string{}
+	for _, p := range b.plan.Policies {
+		for _, r := range p.Rules {
+			policies[r] = append(policies[r], p.Name)
+		}
+	}
+	var list []Landing
+	failed := b.log.Err() != nil
+	for _, r := range b.set.Rules {
+		l := Landing{Rule: r.Ref, Action: r.Action, Placement: r.Placement(), Mutates: r.Mutates(), Policies: policies[r]}
+		if note := b.notes[r.Ref]; note != "" {
+			l.Notes = append(l.Notes, note)
+		}
+		if l.Placement != bundle.Native {
+			l.Notes = append(l.Notes, "it "+whyWebhook(r))
+		} else if len(l.Policies) == 0 && !failed {
+			l.Notes = append(l.Notes, "it has nothing to check with these settings and resources")
+		}
+		for _, u := range r.Uses() {
+			for _, difference := range u.Template.Differences {
+				l.Differences = append(l.Differences, u.Template.Name+" differs: "+difference)
+			}
+		}
+		list = append(list, l)
+	}
+	return list
+}
+
+func whyWebhook(r *rule.Rule) string {
+	var reasons []string
+	for _, u := range r.Uses() {
+		if calls := u.Logic.WebhookCalls(); len(calls) > 0 {
+			reasons = append(reasons, u.Template.Name+" calls "+strings.Join(calls, " and "))
+		}
+	}
+	slices.Sort(reasons)
+	return "needs the webhook (" + strings.Join(slices.Compact(reasons), "; ") + ")"
+}

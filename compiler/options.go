@@ -1,0 +1,137 @@
+package compiler
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/admitc/admitc/celx"
+	"github.com/admitc/admitc/internal/bundle"
+	"github.com/admitc/admitc/internal/diag"
+	"github.com/admitc/admitc/internal/rule"
+	"github.com/admitc/admitc/internal/source"
+)
+
+// Options are the compile flags. What is not set comes from the sources' Bundle,
+// and failing that from the defaults.
+type Options struct {
+	KubeVersion string // the oldest target cluster, as in 1.34
+	MutatingAPI string // v1, v1beta1 or none; must be given for mutators below 1.36
+	Name        string // the prefix and label of all objects
+	NativeOnly  bool   // fail if a rule needs the webhook
+	Shadow      bool   // only warn, and mutate nothing
+	Unoptimized bool   // one plain policy per rule
+	// Now is the day by which exceptions expire. It never changes the output.
+	Now time.Time
+}
+
+// The defaults.
+const (
+	DefaultKubeVersion = "1.36"
+	DefaultName        = "admitc"
+)
+
+// The first releases with each API.
+const (
+	validatingV1    celx.Version = 30
+	mutatingV1beta1 celx.Version = 34
+	MutatingV1      celx.Version = 36
+)
+
+const noMutatingAPI = "none"
+
+// settings are Options once they are resolved and checked.
+type settings struct {
+	target                          celx.Version
+	mutatingAPI                     string // empty if it must be stated, and is not
+	name                            string
+	nativeOnly, shadow, unoptimized bool
+	now                             time.Time
+}
+
+func (o Options) resolve(b source.Bundle, log *diag.Log) settings {
+	// A value's place is in the Bundle, unless a flag gave it.
+	at := func(flag string, keys ...string) diag.Pos {
+		if flag != "" {
+			return diag.Pos{}
+		}
+		return b.Node.Get(keys...).PosOr(diag.Pos{})
+	}
+	s := settings{
+		mutatingAPI: cmp.Or(o.MutatingAPI, b.MutatingAPI), name: cmp.Or(o.Name, b.Name, DefaultName),
+		nativeOnly: o.NativeOnly || b.NativeOnly, shadow: o.Shadow || b.Shadow, unoptimized: o.Unoptimized,
+		now: cmp.Or(o.Now, time.Now()),
+	}
+	if len(s.name) > validation.LabelValueMaxLength || len(validation.IsDNS1123Subdomain(s.name)) > 0 {
+		log.Errorf(at(o.Name, "metadata", "name"), "%q cannot name a bundle: use up to 63 lower-case letters, digits, - and .", s.name)
+	}
+	var err error
+	if s.target, err = ParseKubeVersion(cmp.Or(o.KubeVersion, b.KubeVersion)); err != nil {
+		log.Add(at(o.KubeVersion, "spec", "kubeVersion"), err)
+		s.target = MutatingV1
+	}
+	apis := []string{"v1", "v1beta1", noMutatingAPI}
+	switch pos := at(o.MutatingAPI, "spec", "mutatingAPI"); {
+	case s.mutatingAPI == "" && s.target >= MutatingV1:
+		s.mutatingAPI = "v1"
+	case s.mutatingAPI != "" && !slices.Contains(apis, s.mutatingAPI):
+		log.Errorf(pos, "%s", diag.Unknown("mutating API", s.mutatingAPI, apis))
+	case s.mutatingAPI == "v1" && s.target < MutatingV1:
+		log.Errorf(pos, "MutatingAdmissionPolicy is v1 from Kubernetes %s, but the target is %s", MutatingV1, s.target)
+	case s.mutatingAPI == "v1beta1" && s.target < mutatingV1beta1:
+		log.Errorf(pos, "MutatingAdmissionPolicy is v1beta1 from Kubernetes %s, but the target is %s", mutatingV1beta1, s.target)
+	}
+	return s
+}
+
+// ParseKubeVersion reads a target version, or gives the default for none.
+func ParseKubeVersion(text string) (celx.Version, error) {
+	v, err := celx.ParseVersion(cmp.Or(text, DefaultKubeVersion))
+	if err == nil && v < validatingV1 {
+		err = fmt.Errorf("the target %s is too old: ValidatingAdmissionPolicy is v1 from %s", v, validatingV1)
+	}
+	return v, err
+}
+
+// applySettings changes the rules as the settings ask, or says why it cannot.
+func (b *build) applySettings() {
+	b.notes = map[bundle.Ref]string{}
+	var needAPI []*rule.Rule
+	for _, r := range b.set.Rules {
+		if b.shadow {
+			r.Action = bundle.Warn
+		}
+		if b.nativeOnly && r.Placement() != bundle.Native {
+			b.log.Errorf(r.Pos, "%s %s, but only native policies are wanted", r.Ref, whyWebhook(r))
+		}
+		if !r.Mutates() {
+			continue
+		}
+		switch {
+		case b.shadow:
+			r.Mutation = rule.DropMutations
+		case r.Placement() != bundle.Native:
+		case b.mutatingAPI == noMutatingAPI:
+			r.Mutation, b.notes[r.Ref] = rule.DropMutations, "its mutator is left out, as the mutating API is none"
+		case b.mutatingAPI == "":
+			r.Mutation, needAPI = rule.DropMutations, append(needAPI, r)
+		}
+	}
+	if len(needAPI) == 0 {
+		return
+	}
+	var ids []string
+	for _, r := range needAPI {
+		ids = append(ids, r.ID)
+	}
+	choice := "--mutating-api none to keep only their checks"
+	if b.target >= mutatingV1beta1 {
+		choice = "--mutating-api v1beta1 if the cluster has that API switched on, or " + choice
+	}
+	b.log.Errorf(needAPI[0].Pos, "these rules mutate, which Kubernetes %s cannot do by default: %s. Pass %s",
+		b.target, strings.Join(slices.Compact(ids), ", "), choice)
+}

@@ -1,0 +1,132 @@
+package plan
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/admitc/admitc/celx"
+	"github.com/admitc/admitc/internal/rule"
+	"github.com/admitc/admitc/internal/template"
+)
+
+// A clause is a rule as it applies to one shape of object, in plain CEL.
+type clause struct {
+	rule *rule.Rule
+	match
+	// suffix tells apart the parts of a rule that one policy could not hold.
+	suffix string
+
+	checks     []check
+	checkSlots []slot
+	// selfGuarded checks find nothing in an update that is no concern of theirs.
+	selfGuarded bool
+
+	edits     []edit
+	editSlots []slot
+	// editsApply holds where the edits are wanted at all.
+	editsApply *celx.Expr
+
+	exceptions []rule.Exception
+}
+
+// A test is a condition, on the request or on each item of a list in it.
+type test struct {
+	loop *template.Loop
+	when *celx.Expr
+}
+
+// any is the condition that the test, and more, hold at least once.
+func (t test) any(more ...*celx.Expr) *celx.Expr {
+	condition := celx.And(append([]*celx.Expr{t.when}, more...)...)
+	if t.loop == nil {
+		return condition
+	}
+	return celx.Exists(t.loop.Over, t.loop.Var, condition)
+}
+
+// each lists an item for each time that the test, and more, hold.
+func (t test) each(item *celx.Expr, more ...*celx.Expr) *celx.Expr {
+	condition := celx.And(append([]*celx.Expr{t.when}, more...)...)
+	if t.loop == nil {
+		return celx.If(condition, celx.List(item), celx.EmptyList)
+	}
+	return celx.Collect(t.loop.Over, t.loop.Var, condition, item)
+}
+
+// A check yields findings where its test, applies and judged all hold.
+//
+// The test comes first because it is false for nearly every request, so the
+// other two are free. A gate leaves out judged and excuse: it may let through
+// more than is wrong, and so need not grow with them.
+type check struct {
+	test
+	applies *celx.Expr // the rule's own conditions
+	judged  *celx.Expr // false for an update that leaves the fault as it was
+	excuse  *celx.Expr // the name of the exception that excuses it; nil if none could
+
+	member  string // set for a cause of a group's finding
+	path    *celx.Expr
+	message *celx.Expr
+	reason  metav1.StatusReason
+}
+
+// An edit changes a field where its test, allowed and unexcused all hold.
+type edit struct {
+	test
+	allowed   *celx.Expr // false where changing the field would do harm
+	unexcused *celx.Expr
+	kind      template.Edit
+	field     *celx.Expr
+	value     *celx.Expr
+}
+
+// part is the clause with only the given checks.
+func (c *clause) part(suffix string, checks []check) *clause {
+	part := *c
+	part.suffix, part.checks = c.suffix+suffix, checks
+	return &part
+}
+
+// identity is the same for a clause in every build, whatever its settings.
+func (c *clause) identity() string {
+	return fmt.Sprintf("%s/%s/%s/%s %s", c.rule.Policy, c.rule.Namespace, c.rule.ID, c.rule.Kind, c.suffix)
+}
+
+// checkExprs lists everything that the checks evaluate.
+func (c *clause) checkExprs() []*celx.Expr {
+	var list []*celx.Expr
+	for _, k := range c.checks {
+		list = append(list, k.any(k.applies, k.judged), k.message)
+	}
+	return list
+}
+
+func (c *clause) mentions(variable string) bool {
+	return slices.ContainsFunc(c.checkExprs(), func(e *celx.Expr) bool { return e.Mentions(variable) })
+}
+
+// params gives the kind and the choice of the clause's parameters, if it has any.
+func (c *clause) params() (*admissionv1.ParamKind, *admissionv1.ParamRef) {
+	for _, u := range c.rule.Uses() {
+		if u.Template.Params != nil && u.ParamRef != nil {
+			return u.Template.Params, u.ParamRef
+		} else if u.Template.Params != nil {
+			return u.Template.Params, &admissionv1.ParamRef{
+				Selector: &metav1.LabelSelector{}, ParameterNotFoundAction: new(admissionv1.AllowAction),
+			}
+		}
+	}
+	return nil, nil
+}
+
+// bindingKey is the same for the clauses that one binding can serve.
+func (c *clause) bindingKey() string {
+	kind, ref := c.params()
+	scope := c.rule.Scope
+	key, _ := json.Marshal([]any{kind, ref, scope.MatchPolicy, scope.ObjectSelector, scope.NamespaceSelector})
+	return string(key)
+}

@@ -1,0 +1,115 @@
+package plan
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
+
+	"github.com/admitc/admitc/celx"
+)
+
+// The API server's limits on one policy.
+const (
+	maxExpressionCost = celconfig.PerCallLimit
+	maxPolicyCost     = celconfig.RuntimeCELCostBudget
+	// kubectl apply keeps an escaped copy of an object in 256 KiB of annotations.
+	maxPolicyBytes = 180 << 10
+	// maxChecks keeps a policy's gate quick to compile, and its sums within the parser's depth.
+	maxChecks = 150
+)
+
+// fit builds one policy of the clauses, or as few as keep to the limits.
+func (p *planner) fit(clauses []*clause, build func([]*clause) *Policy, depth int) []*Policy {
+	steps := 0
+	for _, c := range clauses {
+		steps += len(c.checks) + len(c.edits)
+	}
+	if len(clauses) == 1 || steps <= maxChecks {
+		policy := build(clauses)
+		excess := policy.excess()
+		if excess != "" && len(clauses) == 1 && !policy.Gate.IsTrue() { // a gate repeats what variables hold
+			policy.Gate = notJustStatus(policy.slots)
+			excess = policy.excess()
+		}
+		c := clauses[0]
+		switch half := len(c.checks) / 2; {
+		case excess == "":
+			return []*Policy{policy}
+		case len(clauses) > 1:
+		case half == 0 || c.rule.Use == nil || policy.Validation == nil:
+			p.log.Errorf(c.rule.Pos, "%s does not fit the API server's limits: %s", c.rule.Ref, excess)
+			return nil
+		default:
+			// Which checks are in which part goes into its name, as its rules do.
+			return slices.Concat(
+				p.fit([]*clause{c.part(fmt.Sprint("<", half), c.checks[:half])}, build, 0),
+				p.fit([]*clause{c.part(fmt.Sprint(">", half), c.checks[half:])}, build, 0))
+		}
+	}
+	// Halving by a hash, not by position, lets a new rule change only one part.
+	var policies []*Policy
+	for _, half := range buckets(clauses, func(c *clause) string {
+		return fmt.Sprint(sha256.Sum256(fmt.Append(nil, depth, c.identity()))[0] % 2)
+	}) {
+		policies = append(policies, p.fit(half, build, depth+1)...)
+	}
+	return policies
+}
+
+func define(meter *celx.Meter, v celx.Variable) float64 {
+	cost := meter.Define(v)
+	if strings.HasPrefix(v.Name, "exceptions") || strings.HasPrefix(v.Name, "oldExceptions") {
+		meter.AtMost(v.Name, maxApplicable)
+	} else if strings.HasPrefix(v.Name, shownVariable) {
+		meter.AtMost(v.Name, maxShown)
+	}
+	return cost
+}
+
+// A Cost bounds what a policy costs the API server at the ceilings, in CEL's units.
+type Cost struct {
+	Gate    float64 // which every matching request pays
+	Dearest float64 // of its expressions
+	Total   float64 // behind the gate
+}
+
+// Cost measures the policy.
+func (p *Policy) Cost() Cost {
+	var meter celx.Meter
+	cost := Cost{Gate: meter.Cost(p.Gate)}
+	cost.Dearest = cost.Gate
+	add := func(c float64) { cost.Dearest, cost.Total = max(cost.Dearest, c), cost.Total+c }
+	for _, v := range p.Variables {
+		add(define(&meter, v))
+	}
+	if p.Validation != nil {
+		cost.Total *= 2 // the validation and its message each evaluate the variables
+	}
+	for _, e := range p.results() {
+		add(meter.Cost(e))
+	}
+	return cost
+}
+
+// excess says which limit the policy is over, if any.
+func (p *Policy) excess() string {
+	const advice = "for the largest objects (see the ceilings in docs/templates.md); loop over less, or less deeply"
+	if cost := p.Cost(); cost.Dearest > maxExpressionCost {
+		return fmt.Sprintf("one expression could cost %.0f of the %d allowed %s", cost.Dearest, maxExpressionCost, advice)
+	} else if cost.Total > maxPolicyCost {
+		return fmt.Sprintf("it could cost %.0f of the %d allowed %s", cost.Total, maxPolicyCost, advice)
+	}
+	total := 0
+	for _, e := range p.Exprs() {
+		text := celx.Format(e)
+		// In the copy, JSON spells each of these with six characters.
+		total += len(text) + 5*(strings.Count(text, "&")+strings.Count(text, "<")+strings.Count(text, ">"))
+		if len(text) > celx.MaxLength || total > maxPolicyBytes {
+			return "its CEL is too long; shorten its settings, or divide them among several policies"
+		}
+	}
+	return ""
+}

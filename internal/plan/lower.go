@@ -1,0 +1,276 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/google/cel-go/common/operators"
+
+	"github.com/admitc/admitc/celx"
+	"github.com/admitc/admitc/internal/kube"
+	"github.com/admitc/admitc/internal/rule"
+	"github.com/admitc/admitc/internal/template"
+)
+
+// A lowering is the context in which one rule becomes a clause.
+type lowering struct {
+	*clause
+	// isNew holds for an object that the rule has not met before.
+	isNew *celx.Expr
+	tidy  func(condition *celx.Expr) *celx.Expr
+}
+
+func (p *planner) lower(r *rule.Rule, m match) *clause {
+	c := &clause{rule: r, match: m, selfGuarded: true}
+	for _, x := range p.exceptions {
+		if x.Excuses(r) {
+			c.exceptions = append(c.exceptions, x)
+		}
+	}
+	for _, u := range r.Uses() {
+		c.selfGuarded = c.selfGuarded && u.Template.Updates == template.ChangedUpdates
+	}
+	l := &lowering{clause: c, tidy: p.tidy}
+	l.isNew = celx.Shared("isNew", celx.Or(isCreate, l.justInScope(), l.exceptionLapsed()))
+	if r.Use != nil {
+		l.lowerUse(r.Use)
+	} else {
+		l.lowerGroup()
+	}
+	c.checkSlots = m.covering(l.checkReads())
+	return c
+}
+
+// checkReads lists the fields that could change whether a check finds anything.
+func (l *lowering) checkReads() []celx.Path {
+	conditions := []*celx.Expr{l.justInScope()}
+	for _, k := range l.checks {
+		conditions = append(conditions, k.any(k.applies))
+	}
+	reads := celx.Reads(celx.List(conditions...))
+	if l.isPods() && l.hasSelectiveExceptions() {
+		reads = append(reads, labelsPath)
+	}
+	return reads
+}
+
+func (l *lowering) lowerUse(u *rule.Use) {
+	logic, applies := l.specialise(u, l.isNew)
+	applies = celx.And(applies, l.rule.Conditions)
+	checks := l.checksOf(logic, l.rule.Mutation == rule.ForbidMutations,
+		"The policy attempted to mutate the request, but it is not allowed to")
+	for _, k := range checks {
+		if k.applies = applies; k.any(applies).IsFalse() {
+			continue
+		}
+		k.judged = l.judged(k.test, applies, u.Template.BestPractice)
+		k.excuse = l.excuse(k.test)
+		if l.rule.Message != "" {
+			k.message = celx.String(l.rule.Message)
+		}
+		k.message = l.namingContainer(k.message, k.test)
+		l.checks = append(l.checks, k)
+	}
+	if l.rule.Mutation == rule.ApplyMutations && !applies.IsFalse() {
+		l.lowerEdits(logic.Mutations, applies)
+	}
+}
+
+// checksOf lowers a template's checks and, if they are forbidden, its mutations.
+func (l *lowering) checksOf(logic *template.Logic, forbid bool, complaint string) []check {
+	var checks []check
+	for _, s := range logic.Checks {
+		t := testOf(s)
+		checks = append(checks, check{test: t, path: l.pathOf(s.Field, t), message: s.Message, reason: s.Reason})
+	}
+	for _, s := range logic.Mutations {
+		if t := l.needed(s); forbid {
+			path := l.pathOf(s.Field, t)
+			checks = append(checks, check{test: t, path: path, message: celx.Add(celx.String(complaint+": "), path, celx.String(" would change"))})
+		}
+	}
+	return checks
+}
+
+func testOf(s template.Step) test {
+	if len(s.Loops) == 0 {
+		return test{when: s.When}
+	}
+	return test{&s.Loops[0], s.When}
+}
+
+// specialise binds a template's variables for the clause's shape, and gives the
+// condition under which the template applies to a request.
+func (l *lowering) specialise(u *rule.Use, isNew *celx.Expr) (*template.Logic, *celx.Expr) {
+	own := slices.DeleteFunc(slices.Clone(l.slots), func(s slot) bool {
+		return !slices.Contains(u.Template.Operations, s.operation) || !u.Template.AppliesTo(s.GroupResource) ||
+			l.shape.name == otherShape && len(u.Template.Resources) > 0
+	})
+	if len(own) == 0 {
+		return &template.Logic{}, celx.False
+	}
+	logic := u.Logic.Bind(l.bindings())
+	resolve := func(steps []template.Step) []template.Step {
+		// What is left of a Pod's variables is in a shape that has none.
+		steps = slices.DeleteFunc(steps, func(s template.Step) bool { return s.Mentions(template.PodVars...) })
+		for i, s := range steps {
+			steps[i] = s.Map(func(e *celx.Expr) *celx.Expr { return l.resolveKinds(resolveHistory(e, isNew)) })
+		}
+		return steps
+	}
+	logic.Checks, logic.Mutations = resolve(logic.Checks), resolve(logic.Mutations)
+	if logic.When.Mentions(template.PodVars...) {
+		return logic, celx.False
+	}
+	applies := l.resolveKinds(resolveHistory(logic.When, isNew))
+	if u.Template.BestPractice {
+		applies = celx.And(applies, celx.Not(l.madeByKubernetes()))
+	}
+	return logic, celx.And(celx.Shared(identifier(u.Template.Name, "applies"), applies), among(own, l.slots))
+}
+
+func (l *lowering) bindings() celx.Bindings {
+	bindings := celx.Bindings{template.KindVar: l.kind()}
+	if _, ok := l.workload(); ok {
+		bindings[template.PodTemplateVar] = l.podTemplate()
+		bindings[template.PodMetadataVar] = celx.Select(l.podTemplate(), "metadata")
+		bindings[template.PodSpecVar] = celx.Select(l.podTemplate(), "spec")
+		bindings[template.ContainersVar] = l.containers()
+	}
+	return bindings
+}
+
+func (m match) kind() *celx.Expr {
+	if w, ok := m.workload(); ok && len(w.Template) != 2 {
+		return celx.String(w.Kind)
+	}
+	return requestKind
+}
+
+// isKind is the condition that the object is of the given workload kind.
+func (m match) isKind(kind string) *celx.Expr {
+	if !slices.ContainsFunc(m.slots, func(s slot) bool {
+		w, _ := kube.WorkloadOf(s.GroupResource)
+		return w.Kind == kind
+	}) {
+		return celx.False
+	}
+	return celx.Eq(m.kind(), celx.String(kind))
+}
+
+// resolveKinds settles the comparisons with a kind that workloads cannot be.
+func (m match) resolveKinds(e *celx.Expr) *celx.Expr {
+	if _, ok := m.workload(); !ok {
+		return e
+	}
+	return celx.Rewrite(e, func(e *celx.Expr) *celx.Expr {
+		if (e.IsCall(operators.Equals) || e.IsCall(operators.NotEquals)) && e.Args[0].Equal(requestKind) {
+			if kind, constant := e.Args[1].Text(); constant && m.isKind(kind).IsFalse() {
+				return celx.Bool(e.IsCall(operators.NotEquals))
+			}
+		}
+		return e
+	})
+}
+
+func (m match) podTemplate() *celx.Expr {
+	w, _ := m.workload()
+	return celx.Select(object, w.Template...)
+}
+
+func (m match) containers() *celx.Expr {
+	spec := celx.Select(m.podTemplate(), "spec")
+	lists := []*celx.Expr{celx.Select(spec, "containers"), celx.OrElse(celx.EmptyList, spec, "initContainers")}
+	if m.isPods() { // a template cannot have any
+		lists = append(lists, celx.OrElse(celx.EmptyList, spec, "ephemeralContainers"))
+	}
+	return celx.Shared("containers", celx.Add(lists...))
+}
+
+// overContainers reports whether the test is made for each container.
+func (m match) overContainers(t test) bool {
+	w, ok := m.workload()
+	if t.loop == nil || !ok {
+		return false
+	}
+	sources := celx.Sources(t.loop.Over)
+	return len(sources) > 0 && !slices.ContainsFunc(sources, func(p celx.Path) bool {
+		return len(p) != len(w.Template)+3 || !slices.Contains(kube.ContainerLists, p[len(p)-1])
+	})
+}
+
+var (
+	byController = celx.MustParse(`request.userInfo.?username.orValue('').matches('^system:(kube-controller-manager|' +
+		'serviceaccount:kube-system:(cronjob|daemon-set|deployment|job|replicaset|replication|statefulset)-controller)$')`)
+	byKubelet = celx.MustParse(`'system:nodes' in request.userInfo.?groups.orValue([])`)
+)
+
+// madeByKubernetes holds for what is made from a stored workload or a static
+// Pod. It goes by who asks, since anyone can write an owner reference.
+func (m match) madeByKubernetes() *celx.Expr {
+	switch m.shape.name {
+	case "pods":
+		return celx.Shared("madeByKubernetes", celx.Or(byController, byKubelet))
+	case "workloads":
+		return celx.Shared("madeByKubernetes", byController)
+	}
+	return celx.False
+}
+
+// namingContainer adds the container to a message that does not name it.
+func (m match) namingContainer(message *celx.Expr, t test) *celx.Expr {
+	if !m.overContainers(t) || slices.ContainsFunc(celx.Reads(message), celx.Path{t.loop.Var, "name"}.HasPrefix) {
+		return message
+	}
+	return celx.Add(message, celx.String(" (container "), celx.Select(celx.Ident(t.loop.Var), "name"), celx.String(")"))
+}
+
+// pathOf words a finding's field as bundle.Finding describes. It is nil if there is none.
+func (m match) pathOf(field *celx.Expr, t test) *celx.Expr {
+	if field == nil && t.loop == nil {
+		return nil
+	} else if field == nil {
+		field = celx.Ident(t.loop.Var)
+	}
+	root, keys := template.SplitField(field)
+	var parts []*celx.Expr
+	if t.loop != nil && root.Name == t.loop.Var {
+		sources := celx.Sources(t.loop.Over)
+		if len(sources) == 0 || sources[0][0] != object.Name || slices.Contains(sources[0], celx.Each) {
+			return celx.String("")
+		}
+		parts = append(parts, celx.String(strings.Join(sources[0][1:], ".")))
+		if !m.overContainers(t) && sources[0][len(sources[0])-1] != "volumes" {
+			return parts[0] // its items have no names
+		}
+		parts = append(parts, celx.String("["), celx.Select(root, "name"), celx.String("]"))
+	}
+	for _, key := range keys {
+		switch name, _ := key.Text(); {
+		case !celx.IsIdentifier(name):
+			parts = append(parts, celx.String("["), celx.ToString(key), celx.String("]"))
+		case len(parts) > 0:
+			parts = append(parts, celx.String("."+name))
+		default:
+			parts = append(parts, key)
+		}
+	}
+	return celx.Add(append(parts, celx.String(""))...)
+}
+
+// identifier joins words in camel case, as the name of a variable.
+func identifier(words ...string) string {
+	var name string
+	for _, word := range strings.FieldsFunc(strings.Join(words, " "), func(r rune) bool {
+		return r == '_' || !celx.IsIdentifier("_"+string(r))
+	}) {
+		if name != "" {
+			word = strings.ToUpper(word[:1]) + word[1:]
+		}
+		name += word
+	}
+	if !celx.IsIdentifier(name) {
+		return "_" + name
+	}
+	return name
+}

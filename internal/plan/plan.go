@@ -1,0 +1,119 @@
+// Package plan turns rules into admission policies.
+//
+// Each rule is lowered to one clause per shape of object that it concerns.
+// Clauses of one shape, scope and action are fused into a policy, which is
+// split again if it would not fit the API server's limits.
+package plan
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/admitc/admitc/celx"
+	"github.com/admitc/admitc/internal/bundle"
+	"github.com/admitc/admitc/internal/diag"
+	"github.com/admitc/admitc/internal/rule"
+)
+
+// Options are the choices that shape the policies.
+type Options struct {
+	Name string // of the bundle
+	// Unoptimized makes one plain policy per rule and shape.
+	Unoptimized bool
+}
+
+// A Plan is the policies for a set of rules.
+type Plan struct {
+	Policies []*Policy
+}
+
+type planner struct {
+	Options
+	exceptions []rule.Exception
+	log        *diag.Log
+}
+
+// New plans rules, which must be in the order of their Refs.
+func New(rules []*rule.Rule, exceptions []rule.Exception, opts Options, log *diag.Log) *Plan {
+	p := &planner{opts, exceptions, log}
+	var validating, mutating []*clause
+	for _, r := range rules {
+		for _, m := range matches(r) {
+			c := p.lower(r, m)
+			if r.Placement() != bundle.Native {
+				log.Errorf(r.Pos, "%s needs the webhook", r.Ref)
+			}
+			validating = append(validating, c.byReason()...)
+			if len(c.edits) > 0 {
+				mutating = append(mutating, c)
+			}
+		}
+	}
+	plan := &Plan{}
+	for _, clauses := range p.fuseMutators(mutating) {
+		plan.Policies = append(plan.Policies, p.fit(clauses, p.mutator, 0)...)
+	}
+	for _, clauses := range buckets(validating, p.fusionKey) {
+		plan.Policies = append(plan.Policies, p.fit(clauses, p.validator, 0)...)
+	}
+	return plan
+}
+
+// tidy shortens a condition that the compiler has put together from many.
+func (p *planner) tidy(condition *celx.Expr) *celx.Expr {
+	if p.Unoptimized {
+		return condition
+	}
+	return celx.Optimize(condition)
+}
+
+// fusionKey is the same for the clauses that can share a validating policy. In
+// its order the policies are written, so it starts with what changes least.
+func (p *planner) fusionKey(c *clause) string {
+	key := c.shape.String() + " " + string(c.rule.Action) + " " + c.bindingKey() + " " + string(c.checks[0].reason)
+	switch {
+	case p.Unoptimized || c.mentions("authorizer"):
+		return key + " " + c.identity()
+	case c.mentions("namespaceObject"):
+		return key + " ungated"
+	}
+	return key
+}
+
+// buckets groups clauses by key, in the order of the keys.
+func buckets(clauses []*clause, keyOf func(*clause) string) [][]*clause {
+	byKey := map[string][]*clause{}
+	for _, c := range clauses {
+		key := keyOf(c)
+		byKey[key] = append(byKey[key], c)
+	}
+	var groups [][]*clause
+	for _, key := range slices.Sorted(maps.Keys(byKey)) {
+		groups = append(groups, byKey[key])
+	}
+	return groups
+}
+
+// byReason gives the clause's checks as one clause per status reason, of which
+// a policy has only one.
+func (c *clause) byReason() []*clause {
+	var parts []*clause
+	for _, k := range c.checks {
+		i := slices.IndexFunc(parts, func(part *clause) bool { return part.checks[0].reason == k.reason })
+		if i < 0 {
+			i, parts = len(parts), append(parts, c.part(string(k.reason), nil))
+		}
+		parts[i].checks = append(parts[i].checks, k)
+	}
+	return parts
+}
+
+var (
+	object    = celx.Ident("object")
+	oldObject = celx.Ident("oldObject")
+	request   = celx.Ident("request")
+
+	requestKind      = celx.Select(request, "kind", "kind")
+	requestNamespace = celx.OrElse(celx.String(""), request, "namespace")
+	isCreate         = celx.Eq(oldObject, celx.Null)
+)

@@ -1,0 +1,66 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/admitc/admitc/celx"
+)
+
+type requirement = metav1.LabelSelectorRequirement
+
+// requirements writes a selector, which may be nil, as expressions alone.
+func requirements(selector *metav1.LabelSelector) []requirement {
+	if selector == nil {
+		return nil
+	}
+	var list []requirement
+	for _, key := range slices.Sorted(maps.Keys(selector.MatchLabels)) {
+		list = append(list, requirement{Key: key, Operator: metav1.LabelSelectorOpIn, Values: []string{selector.MatchLabels[key]}})
+	}
+	return append(list, selector.MatchExpressions...)
+}
+
+func isNegative(r requirement) bool {
+	return r.Operator == metav1.LabelSelectorOpNotIn || r.Operator == metav1.LabelSelectorOpDoesNotExist
+}
+
+// selects is a selector as a condition on an object's metadata.
+func selects(selector *metav1.LabelSelector, metadata *celx.Expr) *celx.Expr {
+	var tests []*celx.Expr
+	for _, r := range requirements(selector) {
+		label := celx.Optional(metadata, "labels", r.Key)
+		test := celx.Method("hasValue", label)
+		if len(r.Values) > 0 {
+			test = celx.And(test, celx.In(celx.Select(metadata, "labels", r.Key), celx.Strings(r.Values)))
+		}
+		if isNegative(r) {
+			test = celx.Not(test)
+		}
+		tests = append(tests, test)
+	}
+	return celx.And(tests...)
+}
+
+// exclusive reports whether no labels can satisfy both selectors. It sees only
+// the plain cases, such as two different namespaces.
+func exclusive(a, b *metav1.LabelSelector) bool {
+	rulesOut := func(a, b *metav1.LabelSelector) bool {
+		return slices.ContainsFunc(requirements(a), func(in requirement) bool {
+			return in.Operator == metav1.LabelSelectorOpIn && slices.ContainsFunc(requirements(b), func(other requirement) bool {
+				return other.Key == in.Key && !slices.ContainsFunc(in.Values, func(value string) bool {
+					return (len(other.Values) == 0 || slices.Contains(other.Values, value)) != isNegative(other)
+				})
+			})
+		})
+	}
+	return rulesOut(a, b) || rulesOut(b, a)
+}
+
+// canBe reports whether some request of the match may be for a resource.
+func (m match) canBe(resource schema.GroupResource) bool {
+	return slices.ContainsFunc(m.slots, func(s slot) bool { return len(s.within(resource)) > 0 })
+}

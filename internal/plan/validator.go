@@ -1,0 +1,144 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/admitc/admitc/celx"
+	"github.com/admitc/admitc/internal/bundle"
+)
+
+// validator builds one validating policy.
+//
+// Its gate is every check at once, optimised to settle a compliant request in
+// one pass. Its findings are the same checks one by one, with their messages.
+func (p *planner) validator(clauses []*clause) *Policy {
+	policy := p.newPolicy(clauses, false)
+	excusable := slices.ContainsFunc(clauses, func(c *clause) bool { return len(c.exceptions) > 0 })
+	var gate, lists []*celx.Expr
+	for _, c := range clauses {
+		matched := c.matchedIn(policy.slots)
+		var own []*celx.Expr
+		for _, k := range c.checks {
+			if k.member == "" {
+				gate = append(gate, c.gateTerm(k, matched))
+			}
+			own = append(own, k.each(c.findingOf(k, excusable), k.applies, matched, k.judged))
+		}
+		lists = append(lists, celx.Add(own...).Noted(c.rule.String()))
+	}
+
+	var vars celx.Variables
+	vars.Reserve(bundle.FindingsVariable, bundle.ViolationsVariable)
+	found := joinLists(&vars, "found", celx.Substitute(celx.Add(lists...), exceptionTable(clauses)))
+	if excusable {
+		found = celx.Substitute(notExcused, celx.Bindings{"violations": vars.Define(bundle.ViolationsVariable, found)})
+	}
+	findings := vars.Define(bundle.FindingsVariable, found)
+	policy.Validation = celx.Eq(celx.Call("size", findings), celx.Int(0))
+	policy.Message = message(&vars, findings, policy.Action)
+	policy.Variables = vars.List
+	policy.fallback = fallbackMessage(clauses)
+	if !p.Unoptimized {
+		policy.setGate(celx.Or(gate...))
+	}
+	return policy
+}
+
+// gateTerm puts the conditions of a check inside its loop, so that the loop can be
+// fused with others. One that is costly itself must stay outside.
+func (c *clause) gateTerm(k check, matched *celx.Expr) *celx.Expr {
+	const costly = 500
+	t := test{k.loop, celx.Attribute(c.withoutExceptions(k.when), c.rule.String())}
+	if new(celx.Meter).Cost(k.applies) > costly {
+		return celx.And(t.any(matched), k.applies)
+	}
+	return t.any(k.applies, matched)
+}
+
+var notExcused = celx.MustParse(`violations.filter(f, f.excusedBy == '')`)
+
+// withoutExceptions is a group's test for a gate, which has no exception table.
+// Excusing a container can turn a member either way, so the gate stays open in
+// the namespaces that have exceptions.
+func (c *clause) withoutExceptions(test *celx.Expr) *celx.Expr {
+	if !test.Mentions(exceptionRows) {
+		return test
+	}
+	var namespaces []string
+	for _, x := range c.exceptions {
+		namespaces = append(namespaces, x.Namespace)
+	}
+	slices.Sort(namespaces)
+	return celx.Or(celx.Substitute(test, celx.Bindings{exceptionRows: celx.EmptyList}),
+		celx.In(requestNamespace, celx.Strings(slices.Compact(namespaces))))
+}
+
+// matchedIn is the condition that a request to the clause's policy is one for the clause.
+func (c *clause) matchedIn(all []slot) *celx.Expr {
+	own := slices.Clone(c.checkSlots)
+	if c.selfGuarded { // it can be let see more, which saves the test
+		for _, s := range all {
+			if s.implied && slices.ContainsFunc(c.slots, func(o slot) bool {
+				return o.GroupResource == s.GroupResource && o.subresource == "" && o.operation == s.operation
+			}) {
+				own = append(own, s)
+			}
+		}
+	}
+	matched := among(distinct(own), all)
+	if !c.selfGuarded && !notJustStatus(own).Equal(notJustStatus(all)) {
+		matched = celx.And(matched, notJustStatus(own))
+	}
+	return celx.Shared(identifier(c.rule.ID, "matched"), matched)
+}
+
+func (c *clause) finding(more ...*celx.Expr) *celx.Expr {
+	return celx.Map(append([]*celx.Expr{
+		celx.String("policy"), celx.String(c.rule.Policy), celx.String("rule"), celx.String(c.rule.ID),
+	}, more...)...)
+}
+
+func (c *clause) findingOf(k check, excusable bool) *celx.Expr {
+	var entries []*celx.Expr
+	add := func(key string, value *celx.Expr) {
+		if value != nil && (key == "excusedBy" || key == "message" || !value.Equal(celx.String(""))) {
+			entries = append(entries, celx.String(key), value)
+		}
+	}
+	add("member", celx.String(k.member))
+	add("path", k.path)
+	add("message", k.message)
+	if excusable {
+		add("excusedBy", cmp.Or(k.excuse, celx.String("")))
+	}
+	return c.finding(entries...)
+}
+
+// joinLists moves runs of a long sum of lists into variables. Each has a cost
+// limit of its own, and the time to type-check one grows with its square.
+func joinLists(vars *celx.Variables, name string, sum *celx.Expr) *celx.Expr {
+	const maxNodes, maxCost = 400, maxExpressionCost / 2
+	var runs [][]*celx.Expr
+	var meter celx.Meter
+	measured, nodes, cost := 0, 0, 0.0
+	for _, list := range celx.Terms(sum) {
+		list = vars.Hoist(list)
+		for ; measured < len(vars.List); measured++ {
+			define(&meter, vars.List[measured])
+		}
+		listCost := meter.Cost(list)
+		if nodes, cost = nodes+list.Nodes(), cost+listCost; runs == nil || nodes > maxNodes || cost > maxCost {
+			runs, nodes, cost = append(runs, nil), list.Nodes(), listCost
+		}
+		runs[len(runs)-1] = append(runs[len(runs)-1], list)
+	}
+	if len(runs) == 1 {
+		return celx.Add(runs[0]...)
+	}
+	parts := make([]*celx.Expr, len(runs))
+	for i, run := range runs {
+		parts[i] = vars.Hoist(celx.Shared(name, celx.Add(run...)))
+	}
+	return celx.Add(parts...)
+}

@@ -1,0 +1,76 @@
+package rule
+
+import (
+	"encoding/json"
+	"slices"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+
+	"github.com/admitc/admitc/celx"
+	"github.com/admitc/admitc/internal/bundle"
+	"github.com/admitc/admitc/internal/template"
+)
+
+// Entry describes the rule for the bundle's index.
+func (r *Rule) Entry() bundle.Rule {
+	entry := bundle.Rule{
+		Ref: r.Ref, Action: r.Action, Placement: r.Placement(), Mutates: r.Mutates(),
+		Expression: r.ExpressionText, Message: r.Message, Scope: r.Scope,
+		SkipAudit: r.SkipAudit, NotAuditable: r.notAuditable(),
+	}
+	if r.Use != nil {
+		entry.Use, entry.Fix = r.Use.entry(), r.Use.Template.Fix
+		entry.ForbidsMutations = r.Mutation == ForbidMutations && len(r.Use.Logic.Mutations) > 0
+		return entry
+	}
+	entry.Members = map[string]bundle.Use{}
+	for name, member := range r.Members {
+		entry.Members[name] = member.entry()
+	}
+	return entry
+}
+
+func (u *Use) entry() bundle.Use {
+	entry := bundle.Use{Template: u.Template.Name, Version: u.Version, Digest: u.Template.Digest}
+	if len(u.Settings) > 0 {
+		entry.Settings, _ = json.Marshal(u.Settings) // it was read as JSON data
+	}
+	return entry
+}
+
+func (r *Rule) notAuditable() string {
+	const change, requester = "it judges a change, not an object", "it depends on who makes the request"
+	creates := func(ops []admissionv1.OperationType) bool {
+		return slices.Contains(ops, admissionv1.Create) || slices.Contains(ops, admissionv1.OperationAll)
+	}
+	if !slices.ContainsFunc(r.Scope.Resources, func(rule admissionv1.RuleWithOperations) bool { return creates(rule.Operations) }) {
+		return change
+	}
+	conditions := []*celx.Expr{r.Conditions}
+	for _, u := range r.Uses() {
+		own := []*celx.Expr{u.Logic.When}
+		for _, check := range u.Logic.Checks {
+			own = append(own, check.When)
+		}
+		// A rule for changed updates looks back only to spare what was stored before.
+		if u.Template.Updates != template.ChangedUpdates && looksBack(celx.List(own...)) {
+			return change
+		}
+		conditions = append(conditions, own...)
+	}
+	if slices.ContainsFunc(celx.Reads(celx.List(conditions...)), func(p celx.Path) bool {
+		return p.HasPrefix(celx.Path{"request", "userInfo"})
+	}) {
+		return requester
+	}
+	return ""
+}
+
+func looksBack(e *celx.Expr) bool {
+	for part := range e.All() {
+		if part.IsCall(template.OldFunc) {
+			return true
+		}
+	}
+	return e.Mentions("oldObject")
+}

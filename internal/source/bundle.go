@@ -1,0 +1,39 @@
+package source
+
+import (
+	"github.com/admitc/admitc/internal/diag"
+	"github.com/admitc/admitc/internal/document"
+)
+
+// BundleSpec is the spec of kind: Bundle. It holds what the compile flags say.
+type BundleSpec struct {
+	KubeVersion string `json:"kubeVersion"`
+	MutatingAPI string `json:"mutatingAPI"`
+	NativeOnly  bool   `json:"nativeOnly"`
+	Shadow      bool   `json:"shadow"`
+}
+
+// A Bundle is a source's settings for the build. Without one, Node is nil.
+type Bundle struct {
+	Name string
+	BundleSpec
+	Node *document.Node
+}
+
+// FindBundle reads the Bundle among docs. It comes before Load, which needs its version.
+func FindBundle(docs []*document.Node, log *diag.Log) Bundle {
+	var b Bundle
+	for _, doc := range docs {
+		if !isOwn(doc, "Bundle") {
+			continue
+		}
+		if b.Node != nil {
+			log.Errorf(doc.Pos, "sources can have only one Bundle, and there is another at %s", b.Node.Pos)
+			continue
+		}
+		name, spec, _ := envelope(doc, log)
+		b.Name, b.Node = name, doc
+		spec.Decode(&b.BundleSpec, log)
+	}
+	return b
+}

@@ -1,0 +1,160 @@
+// Package source loads every kind of source into rules.
+package source
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/admitc/admitc/celx"
+	"github.com/admitc/admitc/internal/diag"
+	"github.com/admitc/admitc/internal/document"
+	"github.com/admitc/admitc/internal/rule"
+	"github.com/admitc/admitc/internal/template"
+)
+
+// APIVersion is that of admitc's own kinds.
+const APIVersion = "admitc.dev/v1"
+
+// A Set is what the sources say.
+type Set struct {
+	Rules      []*rule.Rule // in the order of their Refs
+	Exceptions []rule.Exception
+	Templates  []*template.Template // the user's own
+}
+
+type loader struct {
+	Set
+	target celx.Version
+	log    *diag.Log
+	// templates has an entry, which may be nil if it is broken, for each of the user's.
+	templates map[string]*template.Template
+	// broken has the rules that are missing only because they have errors or are Disabled.
+	broken []string
+	named  map[string]diag.Pos
+}
+
+// Load reads source documents for a target version of Kubernetes, and logs all
+// that is wrong with them.
+func Load(docs []*document.Node, target celx.Version, log *diag.Log) *Set {
+	l := &loader{target: target, log: log, templates: map[string]*template.Template{}, named: map[string]diag.Pos{}}
+	for _, doc := range docs { // first, since any other source may use them
+		if isOwn(doc, "Template") {
+			l.template(doc)
+		}
+	}
+	for _, doc := range docs {
+		l.load(doc)
+	}
+	slices.SortFunc(l.Rules, func(a, b *rule.Rule) int { return a.Compare(b.Ref) })
+	slices.SortFunc(l.Exceptions, func(a, b rule.Exception) int { return strings.Compare(a.Name, b.Name) })
+	for _, x := range l.Exceptions {
+		l.checkExcusedRules(x)
+	}
+	return &l.Set
+}
+
+// ownKinds loads the kinds of APIVersion. Those without a function are read elsewhere.
+var ownKinds = map[string]func(*loader, *document.Node){
+	"Safeguards": (*loader).safeguards,
+	"Exception":  (*loader).exception,
+	"Template":   nil,
+	"Bundle":     nil,
+	"Test":       nil,
+}
+
+func isOwn(doc *document.Node, kind string) bool {
+	return doc.Get("apiVersion").String() == APIVersion && doc.Get("kind").String() == kind
+}
+
+func (l *loader) load(doc *document.Node) {
+	apiVersion, kind := doc.Get("apiVersion"), doc.Get("kind")
+	load, known := ownKinds[kind.String()]
+	switch {
+	case apiVersion.String() == APIVersion && known:
+		if load != nil {
+			load(l, doc)
+		}
+	case apiVersion.String() == APIVersion:
+		l.log.Errorf(kind.PosOr(doc.Pos), "%s", diag.Unknown("kind", kind.String(), slices.Collect(maps.Keys(ownKinds))))
+	case l.aks(doc):
+	case known:
+		l.log.Errorf(apiVersion.PosOr(doc.Pos), "a %s needs apiVersion: %s", kind, APIVersion)
+	case kind.String() == "Kustomization":
+		l.log.Noticef(doc.Pos, "passing over a Kustomization; to apply it, compile the output of kustomize build")
+	case kind != nil:
+		l.log.Errorf(kind.Pos, "a %s is not a policy source", kind)
+	default:
+		l.log.Errorf(doc.Pos, "this is not a policy source: it has no kind, and is neither AKS's JSON nor a policies.yml")
+	}
+}
+
+// envelope reads what surrounds the spec of one of admitc's own kinds. It
+// reports false if the document cannot be used.
+func envelope(doc *document.Node, log *diag.Log) (name string, spec *document.Node, ok bool) {
+	var e struct {
+		APIVersion string `json:"apiVersion"`
+		Kind       string `json:"kind"`
+		Metadata   struct {
+			Name        string            `json:"name"`
+			Labels      map[string]string `json:"labels"`
+			Annotations map[string]string `json:"annotations"`
+		} `json:"metadata"`
+		Spec *document.Node `json:"spec"`
+	}
+	doc.Decode(&e, log)
+	if e.Spec == nil {
+		e.Spec = &document.Node{Pos: doc.Pos, Kind: document.Map}
+	}
+	return e.Metadata.Name, e.Spec, checkName(e.Metadata.Name, doc.Get("metadata", "name").PosOr(doc.Pos), log)
+}
+
+func checkName(name string, pos diag.Pos, log *diag.Log) bool {
+	if name == "" {
+		log.Errorf(pos, "metadata.name is missing")
+	} else if len(validation.IsDNS1123Subdomain(name)) > 0 {
+		log.Errorf(pos, "%q is not a valid name: use up to 253 lower-case letters, digits, - and .", name)
+	} else {
+		return true
+	}
+	return false
+}
+
+// claim reports whether this is the first source of its kind with this name.
+func (l *loader) claim(kind, name string, pos diag.Pos) bool {
+	first, taken := l.named[kind+" "+name]
+	if taken {
+		l.log.Errorf(pos, "there is another %s named %q at %s", kind, name, first)
+	} else {
+		l.named[kind+" "+name] = pos
+	}
+	return !taken
+}
+
+func (l *loader) template(doc *document.Node) {
+	name, spec, ok := envelope(doc, l.log)
+	if !ok || !l.claim("Template", name, doc.Pos) {
+		return
+	}
+	if template.Builtin(name) != nil {
+		l.log.Errorf(doc.Get("metadata", "name").Pos, "a built-in rule is named %q; choose another name", name)
+		return
+	}
+	if l.templates[name] = template.Parse(name, spec, celx.EnvFor(l.target), l.log); l.templates[name] != nil {
+		l.Templates = append(l.Templates, l.templates[name])
+	}
+}
+
+// findTemplate is nil, and has logged why, if there is no usable one of that name.
+func (l *loader) findTemplate(name string, pos diag.Pos) *template.Template {
+	t, own := l.templates[name]
+	if own {
+		return t
+	}
+	if t = template.Builtin(name); t == nil {
+		l.log.Errorf(pos, "%s", diag.Unknown("rule", name, slices.AppendSeq(template.Names(template.Builtins()), maps.Keys(l.templates))))
+	}
+	return t
+}

@@ -1,0 +1,163 @@
+package template
+
+import (
+	"regexp"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/google/cel-go/common/operators"
+
+	"github.com/admitc/admitc/celx"
+	"github.com/admitc/admitc/internal/diag"
+	"github.com/admitc/admitc/internal/document"
+	"github.com/admitc/admitc/internal/kube"
+)
+
+func parseLogic(t *Template, s *spec, env *celx.Env, log *diag.Log) *Logic {
+	top := newScope(t, env, log)
+	top.define(s.Let)
+	l := &Logic{When: top.condition(s.When)}
+	for _, n := range s.SettingsChecks {
+		l.SettingsChecks = append(l.SettingsChecks, top.check(n))
+	}
+	for _, n := range s.Checks {
+		l.Checks = append(l.Checks, top.check(n))
+	}
+	for _, n := range s.Mutations {
+		l.Mutations = append(l.Mutations, top.mutation(n))
+	}
+	usesPods := slices.ContainsFunc(l.Exprs(), func(e *celx.Expr) bool { return e.Mentions(PodVars...) })
+	if usesPods && !slices.ContainsFunc(kube.Workloads, func(w kube.Workload) bool { return slices.Contains(t.Resources, w.GroupResource) }) {
+		log.Errorf(t.Pos, "the template reads a Pod's spec or containers, so it needs resources: [workloads], or some of them")
+	}
+	return l
+}
+
+// stepSpec has the fields of every step.
+type stepSpec struct {
+	For  *document.Node `json:"for"`
+	Let  *document.Node `json:"let"`
+	When *document.Node `json:"when"`
+}
+
+// step starts a step, and returns the scope of its expressions.
+func (s *scope) step(pos diag.Pos, spec stepSpec) (Step, *scope) {
+	step, inner := Step{Pos: pos}, s.child()
+	loops := []*document.Node{spec.For}
+	if spec.For == nil || spec.For.Kind == document.List {
+		loops = spec.For.Unpack()
+	}
+	for _, n := range loops {
+		step.Loops = append(step.Loops, inner.loop(n))
+	}
+	varying := slices.DeleteFunc(slices.Clone(Reserved), func(v string) bool { return v == SettingsVar || v == ModuleVersionVar })
+	count := 0
+	for _, loop := range step.Loops {
+		if loop.Over.Mentions(varying...) {
+			varying = append(varying, loop.Var)
+			count++
+		}
+	}
+	if count > 1 {
+		s.log.Errorf(spec.For.Pos, "only one loop may be over the request; write the inner one with all() or exists()")
+	}
+	inner.define(spec.Let)
+	step.When = inner.condition(spec.When)
+	return step, inner
+}
+
+var loopHead = regexp.MustCompile(`^\s*([A-Za-z_]\w*)\s+in\s`)
+
+func (s *scope) loop(n *document.Node) Loop {
+	head := loopHead.FindStringSubmatch(n.String())
+	if head == nil {
+		s.log.Errorf(n.Pos, "a loop is written NAME in LIST, as in: container in containers")
+		return Loop{Over: celx.EmptyList}
+	}
+	over := s.parse(n, utf8.RuneCountInString(head[0]), n.Text[len(head[0]):], "")
+	s.bind(n.Pos, head[1])
+	return Loop{head[1], orEmpty(over)}
+}
+
+// orEmpty makes a list that is absent an empty one.
+func orEmpty(list *celx.Expr) *celx.Expr {
+	var fields []string
+	root := list
+	for ; root.Kind == celx.SelectKind || root.Kind == celx.OptionalKind; root = root.Args[0] {
+		fields = append([]string{root.Name}, fields...)
+	}
+	if fields == nil || root.Name == PodSpecVar && fields[0] == "containers" {
+		return list
+	}
+	return celx.OrElse(celx.EmptyList, root, fields...)
+}
+
+func (s *scope) check(n *document.Node) Step {
+	var spec struct {
+		stepSpec
+		Require *document.Node `json:"require"`
+		Message *document.Node `json:"message"`
+		Field   *document.Node `json:"field"`
+		Notice  bool           `json:"notice"`
+	}
+	if n.Decode(&spec, s.log) && (spec.Require == nil || spec.Message == nil) {
+		s.log.Errorf(n.Pos, "a check needs require and message")
+	}
+	step, inner := s.step(n.Pos, spec.stepSpec)
+	step.When = celx.And(step.When, celx.Not(inner.condition(spec.Require)))
+	step.Message, step.Field, step.Notice = inner.message(spec.Message), inner.field(spec.Field), spec.Notice
+	return step
+}
+
+func (s *scope) mutation(n *document.Node) Step {
+	var spec struct {
+		stepSpec
+		Set     *document.Node `json:"set"`
+		Default *document.Node `json:"default"`
+		Append  *document.Node `json:"append"`
+		Remove  *document.Node `json:"remove"`
+		Value   *document.Node `json:"value"`
+	}
+	valid := n.Decode(&spec, s.log)
+	step, inner := s.step(n.Pos, spec.stepSpec)
+	edits := slices.DeleteFunc([]Edit{Set, Default, Append, Remove}, func(e Edit) bool { return n.Get(string(e)) == nil })
+	switch {
+	case !valid:
+	case len(edits) != 1:
+		s.log.Errorf(n.Pos, "a mutation needs exactly one of set, default, append and remove")
+	case (edits[0] == Remove) != (spec.Value == nil):
+		s.log.Errorf(n.Pos, "set, default and append need a value, and remove takes none")
+	default:
+		step.Edit, step.Field = edits[0], inner.field(n.Get(string(edits[0])))
+		if spec.Value != nil {
+			step.Value = inner.expression(spec.Value, "")
+		}
+	}
+	return step
+}
+
+// field reads a path: a variable, then fields and keys.
+func (s *scope) field(n *document.Node) *celx.Expr {
+	if n == nil {
+		return nil
+	}
+	path := s.expression(n, "")
+	root, _ := SplitField(path)
+	if root.Kind != celx.IdentKind && root.Value == nil {
+		s.log.Errorf(n.Pos, "this must be the path of a field, such as container.securityContext.privileged")
+	}
+	return path
+}
+
+// SplitField takes a path apart into its variable and its keys.
+func SplitField(path *celx.Expr) (root *celx.Expr, keys []*celx.Expr) {
+	switch {
+	case path.Kind == celx.SelectKind:
+		root, keys = SplitField(path.Args[0])
+		return root, append(keys, celx.String(path.Name))
+	case path.IsCall(operators.Index):
+		root, keys = SplitField(path.Args[0])
+		return root, append(keys, path.Args[1])
+	}
+	return path, nil
+}

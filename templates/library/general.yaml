@@ -1,0 +1,21 @@
+# Definitions that every template can use. Each is written out where it is used.
+
+objectName: object.metadata.?name.orValue(object.metadata.?generateName.orValue(''))
+labelsOf(metadata): metadata.?labels.orValue({})
+annotationsOf(metadata): metadata.?annotations.orValue({})
+
+# Whether a controller owns the object. Anyone can claim that, so it must excuse nothing.
+hasController: object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false))
+
+# Text as a regular expression that matches only it.
+quoteRegex(text): >-
+  text.split('').map(c, r'\.+*?()|[]{}^$'.contains(c) ? '\\' + c : c).join('')
+# A glob as a regular expression, unanchored: * is any run of characters, and ? any one.
+globRegex(glob): >-
+  glob.split('').map(c, c == '*' ? '.*' : c == '?' ? '.' : quoteRegex(c)).join('')
+# Whether text is one of the patterns, or starts like one that ends in *.
+matchesPrefixes(text, patterns): >-
+  text in patterns.filter(p, !p.endsWith('*')) ||
+  patterns.filter(p, p.endsWith('*')).exists(p, text.startsWith(p.substring(0, size(p) - 1)))
+
+isBelow(a, b): quantity(a).isLessThan(quantity(b))

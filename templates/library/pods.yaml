@@ -1,0 +1,14 @@
+isWindows: podSpec.?os.name.orValue('') == 'windows'
+hasUserNamespace: podSpec.?hostUsers.orValue(true) == false
+
+# The containers that a Pod starts with: all but the ephemeral ones.
+startingContainers: podSpec.containers + podSpec.?initContainers.orValue([])
+
+regularNames: podSpec.containers.map(c, c.name)
+initNames: podSpec.?initContainers.orValue([]).map(c, c.name)
+# The field of the pod spec that holds a container.
+listOf(container): >-
+  container.name in regularNames ? 'containers' : container.name in initNames ? 'initContainers' : 'ephemeralContainers'
+# What kind of container it is, to put before the word: nothing, "init " or "ephemeral ".
+kindOf(container): >-
+  container.name in regularNames ? '' : container.name in initNames ? 'init ' : 'ephemeral '

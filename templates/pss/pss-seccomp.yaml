@@ -1,0 +1,42 @@
+apiVersion: admitc.dev/v1
+kind: Template
+metadata:
+  name: pss-seccomp
+spec:
+  description: Seccomp is not switched off. At Restricted, the Pod or each container names a profile.
+  fix: Set securityContext.seccompProfile.type to RuntimeDefault on the Pod.
+  podSecurity: Baseline
+  resources: [workloads]
+  updates: Changed
+  settings:
+    podSecurityStandardsLevel:
+      description: Safeguards fills in its own.
+      type: string
+      enum: [Privileged, Baseline, Restricted]
+      default: Baseline
+    podSecurityStandardsVersion:
+      description: The N of the standard's version 1.N. Safeguards fills in its own.
+      type: integer
+      default: 37
+  let:
+    isStrict: isRestricted && since(19)
+    namesProfile(holder): holder.?securityContext.seccompProfile.hasValue()
+    isConfined(holder): >-
+      !namesProfile(holder) || holder.securityContext.seccompProfile.type in ['RuntimeDefault', 'Localhost']
+    # Before 1.19 the profile was an annotation.
+    annotationConfines(key): >-
+      annotationsOf(podMetadata)[?key].orValue('runtime/default').matches('^(runtime/default$|docker/default$|localhost/)')
+    complaint: >-
+      isStrict ? 'Seccomp profile must be "RuntimeDefault" or "Localhost" under restricted policy'
+      : 'Seccomp profile must not be explicitly set to Unconfined. Allowed values are: undefined/nil, RuntimeDefault, or Localhost'
+  when: "!isStrict || isLinuxPod"
+  checks:
+    - require: "since(19) ? isConfined(podSpec) : annotationConfines('seccomp.security.alpha.kubernetes.io/pod')"
+      field: podSpec.securityContext.seccompProfile.type
+      message: ${complaint}
+    - for: container in containers
+      require: >-
+        !since(19) ? annotationConfines('container.seccomp.security.alpha.kubernetes.io/' + container.name)
+        : isConfined(container) && (!isStrict || namesProfile(podSpec) || namesProfile(container))
+      field: container.securityContext.seccompProfile.type
+      message: ${complaint}
