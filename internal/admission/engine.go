@@ -18,6 +18,8 @@ import (
 type Engine struct {
 	// Index describes the bundle's rules. Hand-written policies are not in it.
 	Index *bundle.Index
+	// Unbound names the policies that have no binding, and so no effect.
+	Unbound []string
 
 	mutators   []*mutator
 	validators []*validator
@@ -36,12 +38,16 @@ func New(b *bundle.Bundle) (*Engine, error) {
 		if m := newMutator(definition, b.MutatorBindings); len(m.bindings) > 0 {
 			e.mutators = append(e.mutators, m)
 			e.addParamKind(m.paramKind)
+		} else {
+			e.Unbound = append(e.Unbound, m.name)
 		}
 	}
 	for _, definition := range b.Validators {
 		if v := newValidator(definition, b.ValidatorBindings); len(v.bindings) > 0 {
 			e.validators = append(e.validators, v)
 			e.addParamKind(v.paramKind)
+		} else if v.compiled || definition.Labels[bundle.Label] == "" { // the index travels unbound
+			e.Unbound = append(e.Unbound, v.name)
 		}
 	}
 	return e, nil
@@ -52,6 +58,9 @@ func (e *Engine) addParamKind(kind schema.GroupVersionKind) {
 		e.paramKinds = append(e.paramKinds, kind)
 	}
 }
+
+// Empty reports whether nothing is in force.
+func (e *Engine) Empty() bool { return len(e.mutators)+len(e.validators)+len(e.fallbacks) == 0 }
 
 // ParamKinds lists the kinds that policies read from a Cluster, besides Namespaces.
 func (e *Engine) ParamKinds() []schema.GroupVersionKind { return e.paramKinds }

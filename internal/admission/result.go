@@ -46,7 +46,7 @@ type Result struct {
 	Errors []string
 	// Notes say what was assumed.
 	Notes []string
-	// UnknownFields describes the fields that the server would drop from the object.
+	// UnknownFields are the paths that the server would drop from the object.
 	UnknownFields []string
 
 	// Denials and Warnings are in the server's words. It answers with any one

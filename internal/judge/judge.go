@@ -53,10 +53,7 @@ func (j *Judge) Object(ctx context.Context, object *unstructured.Unstructured, r
 	if minor, retired := kube.Retired(decoded); retired {
 		answer.Errors = append(answer.Errors, fmt.Sprintf("%s %s was removed in Kubernetes 1.%d", result.APIVersion, result.Kind, minor))
 	}
-	for _, field := range unknown {
-		result.Notes = append(result.Notes, field+", which no policy sees")
-	}
-	result.Namespace, result.Mutated = answer.Namespace, answer.Mutated()
+	result.Namespace, result.Mutated, result.UnknownFields = answer.Namespace, answer.Mutated(), unknown
 	if result.Mutated {
 		result.Before, result.After = answer.Defaulted, answer.Object
 	}

@@ -27,8 +27,10 @@ type Result struct {
 	PodVerdict admission.Verdict `json:"podVerdict,omitempty"`
 	// Errors say why the object could not be judged in full.
 	Errors []string `json:"errors,omitempty"`
-	// Notes say what was assumed or left out.
+	// Notes say what was assumed.
 	Notes []string `json:"notes,omitempty"`
+	// UnknownFields are the paths that the object's kind lacks, and no policy sees.
+	UnknownFields []string `json:"unknownFields,omitempty"`
 
 	// InScope says that some policy is about the object or its Pod.
 	InScope bool `json:"-"`

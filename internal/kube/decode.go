@@ -14,7 +14,7 @@ import (
 )
 
 // Decode gives a copy of an object as the API server holds it before admission:
-// a built-in kind as its Go type, with defaults. It also describes each field
+// a built-in kind as its Go type, with defaults. It also gives the path of each field
 // that the type lacks, which the server drops.
 func Decode(object runtime.Object) (decoded runtime.Object, unknown []string, err error) {
 	loose, ok := object.(*unstructured.Unstructured)
@@ -38,7 +38,7 @@ func Decode(object runtime.Object) (decoded runtime.Object, unknown []string, er
 		return nil, nil, fmt.Errorf("not a valid %s: %s", loose.GetKind(), strings.TrimPrefix(err.Error(), "json: "))
 	}
 	for _, field := range dropped {
-		unknown = append(unknown, field.Error())
+		unknown = append(unknown, field.(strictjson.FieldError).FieldPath()) //nolint:errorlint // documented to be one
 	}
 	Default(decoded)
 	return decoded, unknown, nil

@@ -14,6 +14,11 @@ func Diff(before, after map[string]any) string {
 		data, _ := yaml.Marshal(fields) // JSON data always has a YAML form
 		return string(data)
 	}
-	diff := udiff.Unified("", "", text(before), text(after))
+	return DiffText(text(before), text(after))
+}
+
+// DiffText is Diff for objects that are YAML already.
+func DiffText(before, after string) string {
+	diff := udiff.Unified("", "", before, after)
 	return diff[max(strings.Index(diff, "@@"), 0):]
 }

@@ -43,7 +43,7 @@ func (w Want) compare(result *admission.Result) (problems []string) {
 		problems = append(problems, problem)
 	}
 	for _, field := range result.UnknownFields {
-		problems = append(problems, "object: "+field)
+		problems = append(problems, fmt.Sprintf("object: unknown field %q", field))
 	}
 	if w.Error == "" && w.Verdict != admission.Error {
 		problems = append(problems, failures...)
@@ -131,7 +131,7 @@ func (w Want) CompareMutation(before, after runtime.Object) []string {
 		if err != nil {
 			return []string{"mutated: " + err.Error()}
 		} else if len(unknown) > 0 {
-			return []string{"mutated: " + strings.Join(unknown, ", ")}
+			return []string{fmt.Sprintf("mutated: unknown field %q", unknown[0])}
 		}
 		want = kube.Fields(decoded)
 	}

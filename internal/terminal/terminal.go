@@ -106,3 +106,21 @@ func (p *Progress) Clear() {
 		p.shown = false
 	}
 }
+
+// Around gives a writer to w that clears the line first, as they may share a screen.
+func (p *Progress) Around(w io.Writer) io.Writer {
+	if p.w == nil || !isTerminal(w) {
+		return w
+	}
+	return clearing{p, w}
+}
+
+type clearing struct {
+	progress *Progress
+	w        io.Writer
+}
+
+func (c clearing) Write(text []byte) (int, error) {
+	c.progress.Clear()
+	return c.w.Write(text)
+}
