@@ -1,0 +1,161 @@
+// Package templates replays the built-in templates' fixtures on a real server.
+package templates
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/admitc/admitc/compiler"
+	"github.com/admitc/admitc/e2e/harness"
+	"github.com/admitc/admitc/internal/admission"
+	"github.com/admitc/admitc/internal/bundle"
+	"github.com/admitc/admitc/internal/policytest"
+)
+
+func TestMain(m *testing.M) { harness.Main(m) }
+
+func TestFixtures(t *testing.T) {
+	s := harness.Shared(t)
+	files, err := filepath.Glob(harness.Repo("templates", "*", "*_test.yaml"))
+	harness.Must(t, err)
+	for _, file := range files {
+		t.Run(strings.TrimSuffix(filepath.Base(file), "_test.yaml"), func(t *testing.T) {
+			cases, err := policytest.Load(file)
+			harness.Must(t, err)
+			policies := install(t, s, cases)
+			var passed, objected, skipped bool
+			for _, c := range cases {
+				t.Run(c.Name, func(t *testing.T) {
+					p := policies[c.PolicyKey()]
+					if p.unfit != "" || c.Want.Refused != "" || c.Want.Error != "" {
+						skipped = skipped || p.unfit != ""
+						t.Skip(cmp.Or(p.unfit, "the case is about admitc, not the server"))
+					}
+					acted := replay(t, s, c, p.name)
+					passed, objected = passed || !acted, objected || acted
+				})
+			}
+			if !skipped && (!passed || !objected) {
+				t.Error("the server must be shown one object that passes, and one that is refused or mutated")
+			}
+		})
+	}
+}
+
+type policy struct {
+	name  string // of the bundle, and of the group whose requests it sees
+	unfit string // why this server cannot run it
+}
+
+// install applies the policies of all the cases at once, as the server takes a
+// second to see a change. Each is made to see only the requests of one group.
+func install(t *testing.T, s *harness.Server, cases []*policytest.Case) map[string]policy {
+	policies := map[string]policy{}
+	var objects []any
+	for _, c := range cases {
+		if _, done := policies[c.PolicyKey()]; done || c.Want.Refused != "" {
+			continue
+		}
+		p := policy{name: fmt.Sprint("case-", len(policies))}
+		newest, err := compiler.Load(c.Sources, compiler.Options{})
+		harness.Must(t, err)
+		switch {
+		case slices.ContainsFunc(newest.Landings, func(l compiler.Landing) bool { return l.Placement != bundle.Native }):
+			p.unfit = "the policy needs the webhook"
+		case len(newest.Bundle.Mutators) > 0 && s.MutatingAPI() == "none":
+			p.unfit = "the server has no mutating policies"
+		default:
+			objects = append(objects, compileFor(t, s, c, p.name)...)
+		}
+		policies[c.PolicyKey()] = p
+	}
+	if len(objects) > 0 {
+		text, err := bundle.Marshal(objects...)
+		harness.Must(t, err)
+		s.Apply(t, "-f", harness.File(t, "policies.yaml", string(text)))
+	}
+	return policies
+}
+
+func compileFor(t *testing.T, s *harness.Server, c *policytest.Case, name string) (objects []any) {
+	result, err := compiler.Compile(c.Sources, compiler.Options{
+		Name: name, KubeVersion: fmt.Sprint("1.", s.Minor), MutatingAPI: s.MutatingAPI(),
+	})
+	harness.Must(t, err)
+	mine := admissionv1.MatchCondition{Name: "mine", Expression: fmt.Sprintf("%q in request.userInfo.groups", name)}
+	b := result.Bundle
+	for i, binding := range b.ValidatorBindings {
+		b.Validators[i].Spec.MatchConditions = append(b.Validators[i].Spec.MatchConditions, mine)
+		objects = append(objects, b.Validators[i], binding)
+	}
+	for i, binding := range b.MutatorBindings {
+		b.Mutators[i].Spec.MatchConditions = append(b.Mutators[i].Spec.MatchConditions, mine)
+		objects = append(objects, b.Mutators[i], binding)
+	}
+	return objects
+}
+
+// replay sends the case's request as a dry run, and reports whether the policy
+// was meant to object to it or change it.
+func replay(t *testing.T, s *harness.Server, c *policytest.Case, group string) (acted bool) {
+	send := stage(t, s, c)
+	user := c.Request.User
+	unjudged := send(s.Client)
+	if unjudged.Verdict == harness.Error {
+		t.Skip("the server refuses it without any policy: ", unjudged.Message)
+	}
+	client := s.As(t, cmp.Or(user.Username, admission.DefaultUser), append(slices.Clone(user.Groups), group)...)
+	want := cmp.Or(harness.Verdict(c.Want.Verdict), harness.Allow)
+	compare := func() error {
+		reply := send(client)
+		if reply.Verdict != want {
+			return fmt.Errorf("verdict %s, want %s: %s", reply.Verdict, want, reply.Text())
+		}
+		for _, text := range slices.Concat(c.Want.Messages, []string{c.Want.Message}) {
+			if !strings.Contains(reply.Text(), strings.ReplaceAll(text, "\n", " ")) {
+				return fmt.Errorf("the reply lacks %q: %s", text, reply.Text())
+			}
+		}
+		if reply.Object != nil && c.Request.Object != nil {
+			if problems := c.Want.CompareMutation(scrub(t, unjudged.Object), scrub(t, reply.Object)); problems != nil {
+				return errors.New(strings.Join(problems, "\n"))
+			}
+		}
+		return nil
+	}
+	if len(c.Cluster) > 0 || cachesMayLag {
+		harness.Eventually(t, compare)
+	} else {
+		harness.Must(t, compare())
+	}
+	cachesMayLag = len(c.Cluster) > 0
+	return want != harness.Allow || c.Want.Mutated != nil && c.Want.Mutated.Value() != false
+}
+
+// cachesMayLag is set while admission may still see the last case's cluster.
+var cachesMayLag bool
+
+// scrub removes what differs between two dry runs of one request.
+func scrub(t *testing.T, object *unstructured.Unstructured) *unstructured.Unstructured {
+	object = object.DeepCopy()
+	volatile := []string{string(object.GetUID()), "uid"}
+	if object.GetGenerateName() != "" {
+		volatile = append(volatile, object.GetName(), "name")
+	}
+	delete(object.Object, "status")
+	for _, field := range []string{"managedFields", "creationTimestamp", "generation"} {
+		unstructured.RemoveNestedField(object.Object, "metadata", field)
+	}
+	text, err := json.Marshal(object)
+	harness.Must(t, err)
+	return harness.Object(t, strings.NewReplacer(volatile...).Replace(string(text)))
+}

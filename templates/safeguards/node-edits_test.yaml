@@ -1,0 +1,62 @@
+apiVersion: admitc.dev/v1
+kind: Test
+definitions:
+  - &notReady {key: node.kubernetes.io/not-ready, effect: NoSchedule}
+  - &node
+    apiVersion: v1
+    kind: Node
+    metadata: {labels: {zone: a}}
+    spec: {taints: [{key: a, value: one, effect: NoSchedule}, {key: b, effect: NoExecute}, *notReady]}
+cases:
+  - name: a new Node can have labels and taints
+    object: *node
+    verdict: allow
+  - name: a label
+    object: *node
+    update: {metadata: {labels: {team: web}}}
+    verdict: deny
+    message: Tainting or labeling individual nodes is not recommended
+  - name: a label through the status
+    object: *node
+    update: {metadata: {labels: {team: web}}}
+    subresource: status
+    verdict: deny
+  - name: a taint's value
+    object: *node
+    update: {spec: {taints: [{key: a, value: other, effect: NoSchedule}, {key: b, effect: NoExecute}, *notReady]}}
+    verdict: deny
+  - name: the same taints in another order
+    object: *node
+    update: {spec: {taints: [*notReady, {key: b, effect: NoExecute}, {key: a, value: one, effect: NoSchedule}]}}
+    verdict: allow
+  - name: a cordon and an annotation
+    object: *node
+    update: {metadata: {annotations: {note: draining}}, spec: {unschedulable: true}}
+    verdict: allow
+  - name: the kubelet
+    user: {username: "system:node:test", groups: ["system:nodes"]}
+    object: *node
+    update: {metadata: {labels: {team: web}}}
+    verdict: allow
+  - name: a service account of an excluded namespace
+    policy: &excluding
+      apiVersion: admitc.dev/v1
+      kind: Safeguards
+      metadata: {name: prod}
+      spec: {level: Enforce, only: [node-edits], excludedNamespaces: [karpenter]}
+    user: {username: "system:serviceaccount:karpenter:controller"}
+    object: *node
+    update: {metadata: {labels: {team: web}}}
+    verdict: allow
+  - name: one of a namespace that only starts like it
+    policy: *excluding
+    user: {username: "system:serviceaccount:karpenter-test:controller"}
+    object: *node
+    update: {metadata: {labels: {team: web}}}
+    verdict: deny
+  - name: a group that the settings add
+    settings: {allowedGroups: [operators]}
+    user: {username: someone, groups: [operators]}
+    object: *node
+    update: {metadata: {labels: {team: web}}}
+    verdict: allow
