@@ -34,6 +34,9 @@ func junction(operator string, terms []*Expr) *Expr {
 	return node(Expr{Kind: CallKind, Name: operator, Args: kept})
 }
 
+// Conjuncts gives the terms of a conjunction. Anything else is its own only term.
+func Conjuncts(e *Expr) []*Expr { return operands(operators.LogicalAnd, e) }
+
 // operands takes a junction apart. Anything else is its own only operand.
 func operands(operator string, e *Expr) []*Expr {
 	if e.IsCall(operator) {

@@ -13,11 +13,13 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/admitc/admitc/compiler"
 	"github.com/admitc/admitc/e2e/harness"
 	"github.com/admitc/admitc/internal/admission"
 	"github.com/admitc/admitc/internal/bundle"
+	"github.com/admitc/admitc/internal/kube"
 	"github.com/admitc/admitc/internal/policytest"
 )
 
@@ -110,7 +112,8 @@ func replay(t *testing.T, s *harness.Server, c *policytest.Case, group string) (
 	send := stage(t, s, c)
 	user := c.Request.User
 	unjudged := send(s.Client)
-	if unjudged.Verdict == harness.Error {
+	mutates := c.Want.Mutated != nil && c.Want.Mutated.Value() != false
+	if unjudged.Verdict == harness.Error && !mutates { // a mutator may make it valid
 		t.Skip("the server refuses it without any policy: ", unjudged.Message)
 	}
 	client := s.As(t, cmp.Or(user.Username, admission.DefaultUser), append(slices.Clone(user.Groups), group)...)
@@ -125,7 +128,7 @@ func replay(t *testing.T, s *harness.Server, c *policytest.Case, group string) (
 				return fmt.Errorf("the reply lacks %q: %s", text, reply.Text())
 			}
 		}
-		if reply.Object != nil && c.Request.Object != nil {
+		if reply.Object != nil && unjudged.Object != nil && c.Request.Object != nil {
 			if problems := c.Want.CompareMutation(scrub(t, unjudged.Object), scrub(t, reply.Object)); problems != nil {
 				return errors.New(strings.Join(problems, "\n"))
 			}
@@ -138,14 +141,14 @@ func replay(t *testing.T, s *harness.Server, c *policytest.Case, group string) (
 		harness.Must(t, compare())
 	}
 	cachesMayLag = len(c.Cluster) > 0
-	return want != harness.Allow || c.Want.Mutated != nil && c.Want.Mutated.Value() != false
+	return want != harness.Allow || mutates
 }
 
 // cachesMayLag is set while admission may still see the last case's cluster.
 var cachesMayLag bool
 
 // scrub removes what differs between two dry runs of one request.
-func scrub(t *testing.T, object *unstructured.Unstructured) *unstructured.Unstructured {
+func scrub(t *testing.T, object *unstructured.Unstructured) runtime.Object {
 	object = object.DeepCopy()
 	volatile := []string{string(object.GetUID()), "uid"}
 	if object.GetGenerateName() != "" {
@@ -157,5 +160,7 @@ func scrub(t *testing.T, object *unstructured.Unstructured) *unstructured.Unstru
 	}
 	text, err := json.Marshal(object)
 	harness.Must(t, err)
-	return harness.Object(t, strings.NewReplacer(volatile...).Replace(string(text)))
+	typed, _, err := kube.Decode(harness.Object(t, strings.NewReplacer(volatile...).Replace(string(text))))
+	harness.Must(t, err)
+	return typed
 }

@@ -45,15 +45,26 @@ func (p *planner) validator(clauses []*clause) *Policy {
 	return policy
 }
 
-// gateTerm puts the conditions of a check inside its loop, so that the loop can be
-// fused with others. One that is costly itself must stay outside.
+// gateTerm is a condition that holds wherever a check finds something.
 func (c *clause) gateTerm(k check, matched *celx.Expr) *celx.Expr {
-	const costly = 500
-	t := test{k.loop, celx.Attribute(c.withoutExceptions(k.when), c.rule.String())}
-	if new(celx.Meter).Cost(k.applies) > costly {
-		return celx.And(t.any(matched), k.applies)
+	const dearCondition, dearTerm = 500, maxExpressionCost / 4
+	var meter celx.Meter
+	// The rule's conditions go inside the loop, so that it can be fused with
+	// others, unless they are too dear to repeat.
+	inside, outside := k.applies, celx.True
+	if meter.Cost(k.applies) > dearCondition {
+		inside, outside = outside, inside
 	}
-	return t.any(k.applies, matched)
+	// What a variable computes once, a gate computes at each use. If that is too
+	// dear, the last tests are left to the findings.
+	tests := celx.Conjuncts(celx.Attribute(c.withoutExceptions(k.when), c.rule.String()))
+	for {
+		term := test{k.loop, celx.And(tests...)}.any(inside, matched)
+		if len(tests) == 0 || meter.Cost(term) <= dearTerm {
+			return celx.And(term, outside)
+		}
+		tests = tests[:len(tests)-1]
+	}
 }
 
 var notExcused = celx.MustParse(`violations.filter(f, f.excusedBy == '')`)

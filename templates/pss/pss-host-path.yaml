@@ -20,18 +20,27 @@ spec:
       items: {type: string}
       default: []
   let:
-    # A mount with a subPath stays within the volume, but a writable one can change the node.
-    isHarmless(volume, container): >-
-      matchesPrefixes(imageOf(container), settings.allowedImages) ||
-      container.?volumeMounts.orValue([]).all(mount, mount.name != volume.name ||
-        mount.?readOnly.orValue(false) && volume.hostPath.path in settings.allowedReadOnlyPaths)
-    isExempt(volume): >-
-      (size(settings.allowedImages) > 0 || volume.hostPath.path in settings.allowedReadOnlyPaths) &&
-      containers.all(container, isHarmless(volume, container))
+    hasAllowances: size(settings.allowedImages + settings.allowedReadOnlyPaths) > 0
+    isAllowedImage(container): matchesPrefixes(imageOf(container), settings.allowedImages)
+    hasAllowedImage: containers.exists(container, isAllowedImage(container))
+    hostVolumes: podSpec.?volumes.orValue([]).filter(volume, has(volume.hostPath))
+    hostNames: hostVolumes.map(volume, volume.name)
+    closedNames: hostVolumes.map(volume, !(volume.hostPath.path in settings.allowedReadOnlyPaths), volume.name)
+  when: "!hasAllowances || size(hostVolumes) > 0"
   checks:
     - for: volume in podSpec.volumes
-      require: "!has(volume.hostPath) || isExempt(volume)"
+      require: "!has(volume.hostPath) || volume.hostPath.path in settings.allowedReadOnlyPaths || hasAllowedImage"
       field: volume.hostPath
       message: >-
         HostPath volumes are forbidden under restricted security policy unless containers mounting them
         are from allowed images (volume ${volume.name})
+    - for: container in containers
+      when: hasAllowances
+      require: >-
+        container.?volumeMounts.orValue([]).all(mount,
+          !(mount.name in (mount.?readOnly.orValue(false) ? closedNames : hostNames))) ||
+        isAllowedImage(container)
+      field: container.volumeMounts
+      message: >-
+        HostPath volumes are forbidden under restricted security policy unless containers mounting them
+        are from allowed images

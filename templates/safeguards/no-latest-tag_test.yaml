@@ -33,7 +33,7 @@ cases:
     verdict: allow
   - name: only the image that changes is judged
     podSpec: {containers: [{name: a, image: nginx}, {name: b}]}
-    update: {spec: {containers: [{name: b, image: "app:latest"}]}}
+    update: {spec: {containers: [{name: b, image: "app:latest", imagePullPolicy: IfNotPresent}]}}
     verdict: deny
     messages: [for container b.]
   - name: a controller's Pod

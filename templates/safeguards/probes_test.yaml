@@ -27,6 +27,7 @@ cases:
     podSpec: {restartPolicy: OnFailure}
     verdict: allow
   - name: a Job
+    policy: {apiVersion: admitc.dev/v1, kind: Safeguards, metadata: {name: prod}, spec: {level: Enforce, only: [probes]}}
     object:
       apiVersion: batch/v1
       kind: Job
