@@ -112,6 +112,11 @@ type Exception struct {
 	Expires   string                `json:"expires,omitempty"` // the last day on which it holds, as 2006-01-02
 }
 
+// Excuses reports whether the exception names the rule, and can meet it.
+func (x Exception) Excuses(r Ref) bool {
+	return slices.Contains(x.Rules, r.ID) && (r.Namespace == "" || r.Namespace == x.Namespace)
+}
+
 // DaysLeft counts the days after today on which the exception still holds. It is
 // negative once the exception has expired, and ok is false if it never does.
 func (x Exception) DaysLeft(today time.Time) (days int, ok bool) {

@@ -85,5 +85,5 @@ type Exception struct {
 
 // Excuses reports whether the exception names the rule, and can meet it.
 func (x Exception) Excuses(r *Rule) bool {
-	return slices.Contains(x.Rules, r.ID) && (r.Namespace == "" || r.Namespace == x.Namespace)
+	return x.Exception.Excuses(r.Ref)
 }

@@ -1,0 +1,5 @@
+package diff
+
+func (d *details) expression(before, after string) {
+	d.add(Expression, "", before, after, Unknown)
+}

@@ -1,0 +1,186 @@
+package diff
+
+import (
+	"cmp"
+	"slices"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+
+	"github.com/admitc/admitc/internal/bundle"
+)
+
+// The levels that only a hand-written policy has.
+const (
+	unbound   bundle.Action = "unbound"
+	auditOnly bundle.Action = "audit"
+	mutate    bundle.Action = "mutate"
+)
+
+// A policy is a validating or mutating policy with its bindings.
+type policy struct {
+	bundle.Ref
+	match         *admissionv1.MatchResources
+	conditions    []admissionv1.MatchCondition
+	failurePolicy string
+	variables     []admissionv1.Variable
+	validations   []string
+	messages      []string
+	bindings      []binding
+	rest          struct {
+		ParamKind          *admissionv1.ParamKind             `json:"paramKind,omitempty"`
+		Mutations          []admissionv1.Mutation             `json:"mutations,omitempty"`
+		ReinvocationPolicy admissionv1.ReinvocationPolicyType `json:"reinvocationPolicy,omitempty"`
+		AuditAnnotations   []admissionv1.AuditAnnotation      `json:"auditAnnotations,omitempty"`
+	}
+}
+
+type binding struct {
+	name   string
+	action bundle.Action
+	match  *admissionv1.MatchResources
+	params *admissionv1.ParamRef
+}
+
+// policiesOf gives a bundle's policies, apart from those that carry its index.
+func policiesOf(b *bundle.Bundle) (compiled, written []policy) {
+	add := func(p policy, kind, name string, labels map[string]string) {
+		p.Ref = bundle.Ref{Kind: kind, Policy: name, ID: name}
+		if labels[bundle.Label] == "" {
+			written = append(written, p)
+		} else if len(p.variables) > 0 {
+			compiled = append(compiled, p)
+		}
+	}
+	for _, v := range b.Validators {
+		p := policy{match: v.Spec.MatchConstraints, conditions: v.Spec.MatchConditions, variables: v.Spec.Variables}
+		p.failurePolicy = valueOr(v.Spec.FailurePolicy, admissionv1.Fail)
+		p.rest.ParamKind, p.rest.AuditAnnotations = v.Spec.ParamKind, v.Spec.AuditAnnotations
+		for _, validation := range v.Spec.Validations {
+			p.validations = append(p.validations, validation.Expression)
+			p.messages = append(p.messages, validation.Message, validation.MessageExpression, valueOr(validation.Reason, ""))
+		}
+		for _, bound := range b.ValidatorBindings {
+			if s := bound.Spec; s.PolicyName == v.Name {
+				p.bindings = append(p.bindings, binding{bound.Name, actionOf(s.ValidationActions), s.MatchResources, s.ParamRef})
+			}
+		}
+		add(p, "ValidatingAdmissionPolicy", v.Name, v.Labels)
+	}
+	for _, m := range b.Mutators {
+		p := policy{match: m.Spec.MatchConstraints, conditions: m.Spec.MatchConditions, variables: m.Spec.Variables}
+		p.failurePolicy = valueOr(m.Spec.FailurePolicy, admissionv1.Fail)
+		p.rest.ParamKind, p.rest.Mutations, p.rest.ReinvocationPolicy = m.Spec.ParamKind, m.Spec.Mutations, m.Spec.ReinvocationPolicy
+		for _, bound := range b.MutatorBindings {
+			if s := bound.Spec; s.PolicyName == m.Name {
+				p.bindings = append(p.bindings, binding{bound.Name, mutate, s.MatchResources, s.ParamRef})
+			}
+		}
+		add(p, "MutatingAdmissionPolicy", m.Name, m.Labels)
+	}
+	return compiled, written
+}
+
+func actionOf(actions []admissionv1.ValidationAction) bundle.Action {
+	switch {
+	case slices.Contains(actions, admissionv1.Deny):
+		return bundle.Deny
+	case slices.Contains(actions, admissionv1.Warn):
+		return bundle.Warn
+	}
+	return auditOnly
+}
+
+// level is the action of the policy's strongest binding.
+func (p *policy) level() bundle.Action {
+	if len(p.bindings) == 0 {
+		return unbound
+	}
+	return slices.MaxFunc(p.bindings, func(a, b binding) int { return slices.Index(levels, a.action) - slices.Index(levels, b.action) }).action
+}
+
+func samePolicy(a, b *policy) bool { return a.Ref == b.Ref }
+
+func policyChanges(before, after []policy) (changes []Change) {
+	for _, p := range pairUp(before, after, samePolicy) {
+		var d details
+		switch {
+		case p.after == nil:
+			d.add(Level, "", string(p.before.level()), "", effectOf(p.before.level() != unbound, false))
+			changes = append(changes, newChange(p.before.Ref, Removed, d))
+		case p.before == nil:
+			d.add(Level, "", "", string(p.after.level()), effectOf(false, p.after.level() != unbound))
+			changes = append(changes, newChange(p.after.Ref, Added, d))
+		default:
+			if d.policy(p.before, p.after); len(d) > 0 {
+				changes = append(changes, newChange(p.after.Ref, Changed, d))
+			}
+		}
+	}
+	return changes
+}
+
+func (d *details) policy(before, after *policy) {
+	d.bindings(before.bindings, after.bindings)
+	d.add(Level, "failurePolicy", before.failurePolicy, after.failurePolicy,
+		effectOf(after.failurePolicy == string(admissionv1.Ignore), before.failurePolicy == string(admissionv1.Ignore)))
+	d.match(before.match, after.match)
+	d.conditions(before.conditions, after.conditions)
+	d.conjunction(Logic, "validation", before.validations, after.validations, Stricter)
+	was, is := variables(before), variables(after)
+	for _, name := range keysOf(was, is) {
+		d.add(Logic, "variable "+name, was[name], is[name], Unknown)
+	}
+	d.fields(Logic, before.rest, after.rest)
+	if slices.Equal(normalised(before.validations), normalised(after.validations)) {
+		for i := range before.messages {
+			d.add(Message, "", before.messages[i], after.messages[i], Neutral)
+		}
+	}
+}
+
+func variables(p *policy) map[string]string {
+	byName := map[string]string{}
+	for _, v := range p.variables {
+		byName[v.Name] = normalised([]string{v.Expression})[0]
+	}
+	return byName
+}
+
+func (d *details) bindings(before, after []binding) {
+	for _, p := range pairUp(before, after,
+		func(a, b *binding) bool { return a.name == b.name },
+		func(*binding, *binding) bool { return len(before) == 1 && len(after) == 1 },
+	) {
+		var inner details
+		switch {
+		case p.after == nil:
+			inner.add(Level, "", string(p.before.action), "", Looser)
+		case p.before == nil:
+			inner.add(Level, "", "", string(p.after.action), Stricter)
+		default:
+			inner.add(Name, "", p.before.name, p.after.name, Neutral)
+			inner.level(p.before.action, p.after.action)
+			inner.match(p.before.match, p.after.match)
+			inner.fields(Settings, p.before.params, p.after.params)
+		}
+		d.addWithin("binding "+cmp.Or(p.after, p.before).name, inner)
+	}
+}
+
+// unexplained compares the policies of bundles whose rules are the same. They
+// differ if they were edited, lost, or compiled by another version of admitc.
+func unexplained(before, after []policy) []Change {
+	changes := policyChanges(before, after)
+	has := func(t Type) bool { return slices.ContainsFunc(changes, func(c Change) bool { return c.Type == t }) }
+	if has(Added) && has(Removed) { // the rules have only moved
+		changes = slices.DeleteFunc(changes, func(c Change) bool { return c.Type != Changed })
+	}
+	for i, c := range changes {
+		d := details(slices.DeleteFunc(slices.Clone(c.Details), func(d Detail) bool { return d.Aspect == Logic || d.Field == "condition" }))
+		if len(d) < len(c.Details) { // fused CEL is not for reading here
+			d.add(Logic, "CEL", "", "edited, or compiled by another version of admitc", Unknown)
+		}
+		changes[i] = newChange(c.Ref, c.Type, d)
+	}
+	return changes
+}
