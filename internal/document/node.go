@@ -3,6 +3,7 @@ package document
 import (
 	"encoding/json"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/admitc/admitc/internal/diag"
 )
@@ -144,6 +145,11 @@ func (n *Node) PosAt(offset int) diag.Pos {
 		}
 	}
 	return n.Pos
+}
+
+// PosOf finds where a scalar's Text first has a part, or else where it starts.
+func (n *Node) PosOf(part string) diag.Pos {
+	return n.PosAt(utf8.RuneCountInString(n.Text[:max(strings.Index(n.Text, part), 0)]))
 }
 
 // FromValue makes a node, at pos, of anything that has a JSON form.

@@ -31,6 +31,9 @@ type loader struct {
 	log    *diag.Log
 	// templates has an entry, which may be nil if it is broken, for each of the user's.
 	templates map[string]*template.Template
+	// modules has the same for the modules that those stand for.
+	modules map[reference]*template.Template
+	mirrors map[string]bool // that the user has been told of
 	// broken has the rules that are missing only because they have errors or are Disabled.
 	broken []string
 	named  map[string]diag.Pos
@@ -39,7 +42,10 @@ type loader struct {
 // Load reads source documents for a target version of Kubernetes, and logs all
 // that is wrong with them.
 func Load(docs []*document.Node, target celx.Version, log *diag.Log) *Set {
-	l := &loader{target: target, log: log, templates: map[string]*template.Template{}, named: map[string]diag.Pos{}}
+	l := &loader{
+		target: target, log: log, templates: map[string]*template.Template{}, modules: map[reference]*template.Template{},
+		mirrors: map[string]bool{}, named: map[string]diag.Pos{},
+	}
 	for _, doc := range docs { // first, since any other source may use them
 		if isOwn(doc, "Template") {
 			l.template(doc)
@@ -79,7 +85,7 @@ func (l *loader) load(doc *document.Node) {
 		}
 	case apiVersion.String() == APIVersion:
 		l.log.Errorf(kind.PosOr(doc.Pos), "%s", diag.Unknown("kind", kind.String(), slices.Collect(maps.Keys(ownKinds))))
-	case l.aks(doc):
+	case l.aks(doc), l.kubewarden(doc):
 	case known:
 		l.log.Errorf(apiVersion.PosOr(doc.Pos), "a %s needs apiVersion: %s", kind, APIVersion)
 	case kind.String() == "Kustomization":
@@ -142,9 +148,12 @@ func (l *loader) template(doc *document.Node) {
 		l.log.Errorf(doc.Get("metadata", "name").Pos, "a built-in rule is named %q; choose another name", name)
 		return
 	}
-	if l.templates[name] = template.Parse(name, spec, celx.EnvFor(l.target), l.log); l.templates[name] != nil {
+	if spec.Get("copyOf") != nil {
+		l.templates[name] = l.copyOf(spec)
+	} else if l.templates[name] = template.Parse(name, spec, celx.EnvFor(l.target), l.log); l.templates[name] != nil {
 		l.Templates = append(l.Templates, l.templates[name])
 	}
+	l.mapModules(spec.Get("modules"), l.templates[name])
 }
 
 // findTemplate is nil, and has logged why, if there is no usable one of that name.

@@ -1,0 +1,241 @@
+package source
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/admitc/admitc/internal/bundle"
+	"github.com/admitc/admitc/internal/diag"
+	"github.com/admitc/admitc/internal/document"
+	"github.com/admitc/admitc/internal/rule"
+)
+
+const kubewardenGroup = "policies.kubewarden.io"
+
+// A policyKind is one of the forms in which Kubewarden takes a policy.
+type policyKind struct {
+	group, namespaced bool
+}
+
+var policyKinds = map[string]policyKind{
+	"ClusterAdmissionPolicy":      {},
+	"AdmissionPolicy":             {namespaced: true},
+	"ClusterAdmissionPolicyGroup": {group: true},
+	"AdmissionPolicyGroup":        {group: true, namespaced: true},
+}
+
+// PoliciesFile stands for the kind of the entries of a policies.yml.
+const PoliciesFile = "policies.yml"
+
+type mode string
+
+const monitor mode = "monitor"
+
+func (mode) Values() []string { return []string{"protect", string(monitor)} }
+
+type sideEffects string
+
+func (sideEffects) Values() []string { return []string{"None", "NoneOnDryRun"} }
+
+// objectSpec has the fields that all four kinds have.
+type objectSpec struct {
+	scopeSpec
+	Mode            mode        `json:"mode"`
+	Message         string      `json:"message"`
+	BackgroundAudit *bool       `json:"backgroundAudit"`
+	SideEffects     sideEffects `json:"sideEffects"`
+	// Neither means anything without a policy server.
+	PolicyServer            string `json:"policyServer"`
+	AllowInsideOwnNamespace bool   `json:"allowInsideAdmissionControllerNamespace"`
+}
+
+// entrySpec has the fields that both entries of a policies.yml have. Kubewarden
+// keeps the scope elsewhere, so those fields are admitc's additions.
+type entrySpec struct {
+	scopeSpec
+	Mode    mode   `json:"policyMode"`
+	Message string `json:"message"`
+}
+
+// A policy is a Kubewarden policy or group, whichever form it came in.
+type policy struct {
+	bundle.Ref
+	policyKind
+	pos  diag.Pos
+	node *document.Node // that the specs were decoded from
+
+	scope    scopeSpec
+	single   moduleSpec
+	members  groupSpec
+	mode     mode
+	message  string
+	mutating bool
+	noAudit  bool
+}
+
+// at is the place of a field, or of the policy if it lacks the field.
+func (p *policy) at(field string) diag.Pos { return p.node.Get(field).PosOr(p.node.Pos) }
+
+// objectMeta takes all that kubectl prints, and so still shows up a misspelt namespace.
+type objectMeta struct {
+	Name      string `json:"name"`
+	Namespace string `json:"namespace"`
+
+	Annotations       *document.Node `json:"annotations"`
+	CreationTimestamp *document.Node `json:"creationTimestamp"`
+	DeletionGrace     *document.Node `json:"deletionGracePeriodSeconds"`
+	DeletionTimestamp *document.Node `json:"deletionTimestamp"`
+	Finalizers        *document.Node `json:"finalizers"`
+	GenerateName      *document.Node `json:"generateName"`
+	Generation        *document.Node `json:"generation"`
+	Labels            *document.Node `json:"labels"`
+	ManagedFields     *document.Node `json:"managedFields"`
+	OwnerReferences   *document.Node `json:"ownerReferences"`
+	ResourceVersion   *document.Node `json:"resourceVersion"`
+	SelfLink          *document.Node `json:"selfLink"`
+	UID               *document.Node `json:"uid"`
+}
+
+// kubewarden loads one of Kubewarden's objects or a policies.yml, and reports
+// whether doc was either.
+func (l *loader) kubewarden(doc *document.Node) bool {
+	apiVersion, kind := doc.Get("apiVersion"), doc.Get("kind").String()
+	api, _ := schema.ParseGroupVersion(apiVersion.String())
+	form, isPolicy := policyKinds[kind]
+	switch {
+	case isPolicy:
+		if api.Group != kubewardenGroup || api.Version != "v1" && (api.Version != "v1alpha2" || form.group) {
+			l.log.Errorf(apiVersion.PosOr(doc.Pos), "a %s needs apiVersion: %s/v1", kind, kubewardenGroup)
+		}
+		l.policyObject(doc, kind, form)
+	case api.Group == kubewardenGroup && kind == "PolicyServer":
+		l.log.Noticef(doc.Pos, "passing over the PolicyServer %s, since compiled policies need none", doc.Get("metadata", "name"))
+	case api.Group == kubewardenGroup:
+		l.log.Errorf(doc.Get("kind").PosOr(doc.Pos), "%s", diag.Unknown("kind", kind, slices.Collect(maps.Keys(policyKinds))))
+	case kind == "" && slices.ContainsFunc(doc.Fields, isEntry):
+		for _, f := range doc.Fields {
+			l.policyEntry(f)
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+func isEntry(f document.Field) bool {
+	return cmp.Or(f.Value.Get("module"), f.Value.Get("expression"), f.Value.Get("settings")) != nil && f.Key != "spec"
+}
+
+func (l *loader) policyObject(doc *document.Node, kind string, form policyKind) {
+	var object struct {
+		metav1.TypeMeta
+		Metadata objectMeta     `json:"metadata"`
+		Spec     *document.Node `json:"spec"`
+		Status   *document.Node `json:"status"`
+	}
+	doc.Decode(&object, l.log)
+	name := object.Metadata.Name
+	p := &policy{
+		Ref: bundle.Ref{Kind: kind, Policy: name, ID: name}, policyKind: form, pos: doc.Pos,
+		node: cmp.Or(object.Spec, &document.Node{Pos: doc.Pos, Kind: document.Map}),
+	}
+	if form.namespaced {
+		p.Namespace = l.policyNamespace(doc)
+	}
+	var common objectSpec
+	if form.group {
+		var spec struct {
+			objectSpec
+			groupSpec
+		}
+		p.node.Decode(&spec, l.log)
+		common, p.members = spec.objectSpec, spec.groupSpec
+	} else {
+		var spec struct {
+			objectSpec
+			moduleSpec
+			Mutating bool `json:"mutating"`
+		}
+		if p.node.Decode(&spec, l.log) && p.node.Get("mutating") == nil {
+			l.log.Errorf(p.node.Pos, "spec.mutating is missing: true or false")
+		}
+		common, p.single, p.mutating = spec.objectSpec, spec.moduleSpec, spec.Mutating
+	}
+	p.scope, p.mode, p.message = common.scopeSpec, common.Mode, common.Message
+	p.noAudit = common.BackgroundAudit != nil && !*common.BackgroundAudit
+	if checkName(name, doc.Get("metadata", "name").PosOr(doc.Pos), l.log) {
+		l.addPolicy(p)
+	}
+}
+
+func (l *loader) policyNamespace(doc *document.Node) string {
+	namespace := doc.Get("metadata", "namespace")
+	if namespace.String() == "" {
+		l.log.Noticef(doc.Pos, "%s names no namespace, so it is a policy of the namespace default", doc.Get("metadata", "name"))
+		return metav1.NamespaceDefault
+	}
+	if len(validation.IsDNS1123Label(namespace.String())) > 0 {
+		l.log.Errorf(namespace.Pos, "%q is not the name of a namespace", namespace.String())
+	}
+	return namespace.String()
+}
+
+func (l *loader) policyEntry(f document.Field) {
+	p := &policy{Ref: bundle.Ref{Kind: PoliciesFile, Policy: f.Key, ID: f.Key}, pos: f.Pos, node: f.Value}
+	if f.Key == "" || strings.Contains(f.Key, "/") {
+		l.log.Errorf(f.Pos, "%q cannot name a policy: it must not be empty or have a /", f.Key)
+	}
+	var common entrySpec
+	if p.group = f.Value.Get("module") == nil && cmp.Or(f.Value.Get("policies"), f.Value.Get("expression")) != nil; p.group {
+		var spec struct {
+			entrySpec
+			groupSpec
+		}
+		p.node.Decode(&spec, l.log)
+		common, p.members = spec.entrySpec, spec.groupSpec
+	} else {
+		var spec struct {
+			entrySpec
+			moduleSpec
+			AllowedToMutate bool `json:"allowedToMutate"`
+		}
+		p.node.Decode(&spec, l.log)
+		common, p.single, p.mutating = spec.entrySpec, spec.moduleSpec, spec.AllowedToMutate
+	}
+	p.scope, p.mode, p.message = common.scopeSpec, common.Mode, common.Message
+	l.addPolicy(p)
+}
+
+func (l *loader) addPolicy(p *policy) {
+	if !l.claim(p.Kind, p.String(), p.pos) {
+		return
+	}
+	r := &rule.Rule{Ref: p.Ref, Pos: p.pos, Action: bundle.Deny, Message: strings.TrimSpace(p.message), SkipAudit: p.noAudit}
+	switch {
+	case !p.mutating:
+		r.Mutation = rule.ForbidMutations
+	case p.mode != monitor:
+		r.Mutation = rule.ApplyMutations
+	}
+	if p.mode == monitor {
+		r.Action = bundle.Warn
+	}
+	var usable bool
+	if p.group {
+		usable = l.readGroup(p, r)
+	} else {
+		r.Use = l.useModule(p, p.single, p.node)
+		usable = r.Use != nil
+	}
+	if usable = l.readScope(p, r, usable) && usable; !usable {
+		l.broken = append(l.broken, r.ID)
+		return
+	}
+	l.Rules = append(l.Rules, r)
+}

@@ -1,0 +1,212 @@
+package source
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/admitc/admitc/internal/diag"
+	"github.com/admitc/admitc/internal/document"
+	"github.com/admitc/admitc/internal/rule"
+	"github.com/admitc/admitc/internal/template"
+)
+
+// moduleSpec is a Kubewarden module with its settings: a whole policy's, or a member's.
+type moduleSpec struct {
+	Module             string            `json:"module"`
+	Settings           *document.Node    `json:"settings"`
+	TimeoutEvalSeconds *int32            `json:"timeoutEvalSeconds"`
+	Lookups            []metav1.TypeMeta `json:"contextAwareResources"`
+	HostCapabilities   []string          `json:"hostCapabilities"`
+}
+
+// A reference says where a module is kept.
+type reference struct {
+	repository string // with its host, and without a scheme
+	tag        string
+}
+
+// parseReference takes any text, since one that is no reference matches no template.
+func parseReference(text string) reference {
+	if _, rest, found := strings.Cut(text, "://"); found {
+		text = rest
+	}
+	text, _, _ = strings.Cut(strings.TrimSpace(text), "@")
+	if parts := releaseAsset.FindStringSubmatch(text); parts != nil {
+		return reference{officialPath + parts[1], parts[2]}
+	}
+	if colon := strings.LastIndex(text, ":"); colon > strings.LastIndex(text, "/") {
+		return reference{text[:colon], text[colon+1:]}
+	}
+	return reference{repository: text}
+}
+
+const (
+	officialHost = "ghcr.io"
+	officialPath = officialHost + "/kubewarden/policies/"
+)
+
+var (
+	releaseAsset = regexp.MustCompile(`^github\.com/kubewarden/([^/]+)/releases/download/([^/]+)/[^/]+\.wasm$`)
+	// A mirror swaps the host, for one that may have a path of its own.
+	officialModule = regexp.MustCompile(`^(.+)/kubewarden/(?:policies|tests)/([^/]+)$`)
+)
+
+// official gives the name of one of the Kubewarden project's modules, and where
+// this copy of it is. Both are empty for any other module.
+func (r reference) official() (name, registry string) {
+	parts := officialModule.FindStringSubmatch(r.repository)
+	if parts == nil || strings.HasPrefix(strings.ToLower(parts[1]), officialHost+"/") {
+		return "", ""
+	}
+	return parts[2], strings.ToLower(parts[1])
+}
+
+// version is the tag as in 1.2.3, and empty if it is no version.
+func (r reference) version() string {
+	v, err := version.ParseGeneric(r.tag)
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprintf("%d.%d.%d", v.Major(), v.Minor(), v.Patch())
+}
+
+// identity is the same for all spellings of one module.
+func (r reference) identity() string {
+	name, _ := r.official()
+	if name == "" {
+		return r.repository
+	}
+	name = strings.TrimSuffix(name, "-policy")
+	if subject, old := strings.CutPrefix(name, "psp-"); old {
+		name = subject + "-psp"
+	}
+	return officialPath + name
+}
+
+// listed reads an item of a template's modules, where a bare name is an official one.
+func listed(text string) reference {
+	r := parseReference(text)
+	if !strings.Contains(text, "/") {
+		r.repository = officialPath + r.repository
+	}
+	return reference{r.identity(), r.tag}
+}
+
+var builtinModules = sync.OnceValue(func() map[string]*template.Template {
+	modules := map[string]*template.Template{}
+	for _, t := range template.Builtins() {
+		for _, name := range t.Modules {
+			modules[listed(name).repository] = t
+		}
+	}
+	return modules
+})
+
+// mapModules lets t, which is nil if it is broken, stand for the modules of a user's Template.
+func (l *loader) mapModules(modules *document.Node, t *template.Template) {
+	for _, n := range modules.Unpack() {
+		if r := listed(n.String()); l.claim("module", strings.TrimSuffix(r.repository+":"+r.tag, ":"), n.Pos) {
+			l.modules[r] = t
+		}
+	}
+}
+
+// copyOf reads a Template that only says which modules are copies of a built-in one.
+func (l *loader) copyOf(node *document.Node) *template.Template {
+	var spec struct {
+		Description string   `json:"description"`
+		CopyOf      string   `json:"copyOf"`
+		Modules     []string `json:"modules"`
+	}
+	if node.Decode(&spec, l.log) && len(spec.Modules) == 0 {
+		l.log.Errorf(node.Pos, "copyOf needs modules: the references of your copies")
+	}
+	t := cmp.Or(builtinModules()[listed(spec.CopyOf).repository], template.Builtin(spec.CopyOf))
+	if t == nil {
+		l.log.Errorf(node.Get("copyOf").Pos, "%s", diag.Unknown("module", spec.CopyOf, moduleNames()))
+	}
+	return t
+}
+
+func moduleNames() []string {
+	var names []string
+	for t := range maps.Values(builtinModules()) {
+		names = append(names, t.Modules[0])
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// findModule is nil, and has logged why, if no usable template stands for a module.
+func (l *loader) findModule(r reference, n *document.Node) *template.Template {
+	for _, tag := range []string{cmp.Or(r.tag, "latest"), ""} {
+		if t, mapped := l.modules[reference{r.identity(), tag}]; mapped {
+			return t
+		}
+	}
+	if t, own := l.templates[r.repository]; own {
+		return t
+	}
+	name, registry := r.official()
+	t := builtinModules()[r.identity()]
+	if t == nil {
+		l.log.Errorf(n.Pos, "%s", whyNoTemplate(r))
+	} else if registry != officialHost && !l.mirrors[registry] {
+		l.mirrors[registry] = true
+		l.log.Noticef(n.Pos, "taking %s for a mirror of %s, and so its %s for the official module", registry, officialHost, name)
+	}
+	return t
+}
+
+func whyNoTemplate(r reference) string {
+	const writeOne = "write a Template that lists it under modules (see docs/writing-rules.md), or leave this policy to Kubewarden"
+	if name, _ := r.official(); name != "" {
+		return fmt.Sprintf("%s If the name is right, %s", diag.Unknown("module", name, moduleNames()), writeOne)
+	}
+	base := strings.TrimSuffix(r.repository[strings.LastIndex(r.repository, "/")+1:], ".wasm")
+	if t := builtinModules()[listed(base).repository]; t != nil {
+		return fmt.Sprintf("the module %s is outside the official path, so it is not taken for %s. "+
+			"If it is a copy, add a Template with copyOf: %[2]s and modules: [%[1]s]", r.repository, t.Modules[0])
+	}
+	return fmt.Sprintf("no template stands for the module %s; %s", r.repository, writeOne)
+}
+
+// useModule is nil, and has logged why, if the module or its settings cannot be used.
+func (l *loader) useModule(p *policy, spec moduleSpec, node *document.Node) *rule.Use {
+	if seconds := spec.TimeoutEvalSeconds; seconds != nil && (*seconds < minTimeout || *seconds > p.timeout()) {
+		l.log.Errorf(node.Get("timeoutEvalSeconds").Pos, "timeoutEvalSeconds must be from %d to the policy's timeoutSeconds, which is %d", minTimeout, p.timeout())
+	}
+	if p.namespaced && len(spec.Lookups) > 0 {
+		l.log.Errorf(node.Get("contextAwareResources").Pos, "an %s cannot read the cluster, so it has no contextAwareResources; use a Cluster%[1]s", p.Kind)
+	}
+	if spec.Module == "" {
+		l.log.Errorf(node.Pos, "module is missing")
+		return nil
+	}
+	module, ref := node.Get("module"), parseReference(spec.Module)
+	t := l.findModule(ref, module)
+	if t == nil {
+		return nil
+	}
+	if settings := spec.Settings; len(t.Settings) == 0 && settings != nil && len(settings.Fields) > 0 {
+		l.log.Noticef(settings.Pos, "%s has no settings, so these are ignored", t.Name)
+		spec.Settings = nil
+	}
+	u := rule.NewUse(t, spec.Settings, ref.version(), module.Pos, l.log)
+	for i, kind := range spec.Lookups {
+		if kind.APIVersion == "" || kind.Kind == "" {
+			l.log.Errorf(node.Get("contextAwareResources").Items[i].Pos, "an item of contextAwareResources needs an apiVersion and a kind")
+		} else if u != nil {
+			u.Lookups = append(u.Lookups, kind.GroupVersionKind())
+		}
+	}
+	return u
+}
