@@ -33,6 +33,8 @@ type Server struct {
 type Options struct {
 	Flags    []string // for kube-apiserver, as --name=value
 	AuditLog bool     // record every request, for Server.AuditEvents
+	// ServiceAccounts turns on the plugin that gives Pods their tokens. A Pod's account must then exist.
+	ServiceAccounts bool
 }
 
 var shared struct {
@@ -173,6 +175,9 @@ func (s *Server) configure(options Options) (err error) {
 		flags = append(flags, "--audit-policy-file="+s.path("audit.yaml"), "--audit-log-path="+s.path("audit.log"))
 	}
 	api := s.env.ControlPlane.GetAPIServer()
+	if options.ServiceAccounts {
+		api.Configure().Disable("disable-admission-plugins")
+	}
 	for _, flag := range append(flags, options.Flags...) {
 		name, value, _ := strings.Cut(strings.TrimPrefix(flag, "--"), "=")
 		api.Configure().Append(name, value)

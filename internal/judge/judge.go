@@ -54,6 +54,7 @@ func (j *Judge) Object(ctx context.Context, object *unstructured.Unstructured, r
 		answer.Errors = append(answer.Errors, fmt.Sprintf("%s %s was removed in Kubernetes 1.%d", result.APIVersion, result.Kind, minor))
 	}
 	result.Namespace, result.Mutated, result.UnknownFields = answer.Namespace, answer.Mutated(), unknown
+	result.Denials, result.Warnings = answer.Denials, answer.Warnings
 	if result.Mutated {
 		result.Before, result.After = answer.Defaulted, answer.Object
 	}

@@ -34,6 +34,9 @@ type Result struct {
 
 	// InScope says that some policy is about the object or its Pod.
 	InScope bool `json:"-"`
+	// Denials and Warnings are the server's words about the object itself.
+	Denials  []string `json:"-"`
+	Warnings []string `json:"-"`
 	// Before and After are the object around its mutation, if it has one.
 	Before runtime.Object `json:"-"`
 	After  runtime.Object `json:"-"`

@@ -37,6 +37,7 @@ func Default(object runtime.Object) {
 	case *appsv1.Deployment:
 		defaultDeployment(&o.Spec)
 	case *appsv1.DaemonSet:
+		addMissing(&o.Annotations, map[string]string{appsv1.DeprecatedTemplateGeneration: "0"})
 		defaultDaemonSet(&o.Spec)
 	case *appsv1.StatefulSet:
 		defaultStatefulSet(&o.Spec)

@@ -49,25 +49,25 @@ func outside(bounds corev1.LimitRangeItem, resources corev1.ResourceRequirements
 		least, hasLeast := bounds.Min[name]
 		most, hasMost := bounds.Max[name]
 		ratio, hasRatio := bounds.MaxLimitRequestRatio[name]
-		_, hasDefault := bounds.Default[name]
-		var problem string
+		report := func(format string, args ...any) { problems = append(problems, fmt.Sprintf(format, args...)) }
 		switch {
 		case hasLeast && !hasRequest, hasRatio && request.IsZero():
-			problem = "needs a %s request"
+			report("needs a %s request", name)
 		case hasMost && !hasLimit, hasRatio && limit.IsZero():
-			problem = "needs a %s limit"
+			report("needs a %s limit", name)
 		case hasLeast && request.Cmp(least) < 0:
-			problem = fmt.Sprintf("has a %%s request of %s, under the minimum of %s", &request, &least)
+			report("has a %s request of %s, under the minimum of %s", name, &request, &least)
+		case hasLeast && hasLimit && limit.Cmp(least) < 0:
+			report("has a %s limit of %s, under the minimum of %s", name, &limit, &least)
 		case hasMost && limit.Cmp(most) > 0:
-			problem = fmt.Sprintf("has a %%s limit of %s, over the maximum of %s", &limit, &most)
-		case (hasDefault || hasLeast || hasMost) && hasLimit && request.Cmp(limit) > 0:
-			problem = fmt.Sprintf("has a %%s request of %s, over its limit of %s", &request, &limit)
+			report("has a %s limit of %s, over the maximum of %s", name, &limit, &most)
+		case hasMost && request.Cmp(most) > 0:
+			report("has a %s request of %s, over the maximum of %s", name, &request, &most)
 		case hasRatio && float64(limit.MilliValue())/float64(request.MilliValue())*1000 > float64(ratio.MilliValue()):
-			problem = fmt.Sprintf("has a %%s limit of %s, over %s times its request of %s", &limit, &ratio, &request)
-		default:
-			continue
+			report("has a %s limit of %s, over %s times its request of %s", name, &limit, &ratio, &request)
+		case bounds.Type == corev1.LimitTypeContainer && hasLimit && request.Cmp(limit) > 0: // as a default limit can make it
+			report("has a %s request of %s, over its limit of %s", name, &request, &limit)
 		}
-		problems = append(problems, fmt.Sprintf(problem, name))
 	}
 	return problems
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -47,6 +48,10 @@ func PrepareCreate(object Object) {
 	case *corev1.Pod:
 		o.Generation, o.Status.Phase = 1, corev1.PodPending
 		copyAppArmorAnnotations(o)
+	case *appsv1.DaemonSet:
+		if o.Annotations[appsv1.DeprecatedTemplateGeneration] == "0" {
+			o.Annotations[appsv1.DeprecatedTemplateGeneration] = "1"
+		}
 	case *batchv1.Job:
 		generateSelector(o)
 	case *corev1.Namespace:
