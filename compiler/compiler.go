@@ -71,6 +71,7 @@ func Load(files []File, opts Options) (*Result, error) {
 			}
 		}
 	}
+	parameters, sources := bundle.Parameters(compiled, sources)
 	result := &Result{Bundle: &bundle.Bundle{}}
 	if len(sources) > 0 {
 		b := newBuild(sources, opts, &log)
@@ -86,6 +87,7 @@ func Load(files []File, opts Options) (*Result, error) {
 	for _, doc := range compiled {
 		result.Bundle.Read(doc, &log)
 	}
+	result.Bundle.Parameters = parameters
 	return result, log.Err()
 }
 

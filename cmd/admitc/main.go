@@ -32,6 +32,8 @@ func run() int {
 	root.AddCommand(
 		initCommand(),
 		compileCommand(),
+		checkCommand(),
+		testCommand(),
 		templatesCommand(),
 		explainCommand(),
 		versionCommand(),

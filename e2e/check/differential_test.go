@@ -1,6 +1,9 @@
 package check
 
 import (
+	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -8,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/admitc/admitc/compiler"
 	"github.com/admitc/admitc/e2e/harness"
 	"github.com/admitc/admitc/internal/admission"
 	"github.com/admitc/admitc/internal/judge"
@@ -18,6 +22,31 @@ func TestCheckAgreesWithTheServer(t *testing.T) {
 	w := newWorld(t)
 	t.Run("defaults", w.testDefaults)
 	t.Run("hand-written", w.testHandWritten)
+	sources, err := filepath.Glob("testdata/sources/*.yaml")
+	harness.Must(t, err)
+	for _, path := range sources {
+		t.Run(filepath.Base(path)+" at Enforce", func(t *testing.T) { w.testSource(t, path, false) })
+		t.Run(filepath.Base(path)+" at Warn", func(t *testing.T) { w.testSource(t, path, true) })
+	}
+}
+
+func (w *world) testSource(t *testing.T, path string, warnOnly bool) {
+	text, err := os.ReadFile(path)
+	harness.Must(t, err)
+	source := string(text)
+	if warnOnly {
+		source = strings.NewReplacer("level: Enforce", "level: Warn", "mode: protect", "mode: monitor").Replace(source)
+	}
+	w.Install(t, harness.File(t, "policy.yaml", source))
+	loaded, err := compiler.Load([]compiler.File{{Name: path, Data: []byte(source)}},
+		compiler.Options{KubeVersion: fmt.Sprint("1.", w.Minor), MutatingAPI: w.MutatingAPI()})
+	harness.Must(t, err)
+	engine, err := admission.New(loaded.Bundle)
+	harness.Must(t, err)
+	verdicts := w.compare(t, engine, w.samples)
+	if verdicts.Allow == 0 || warnOnly && verdicts.Warn == 0 || !warnOnly && verdicts.Deny == 0 {
+		t.Error("the samples do not draw both verdicts")
+	}
 }
 
 func (w *world) testDefaults(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
+	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/admitc/admitc/internal/kube"
 )
@@ -66,9 +67,11 @@ func (c *Cluster) Add(given runtime.Object, namespace string) error {
 		c.define(kube.Fields(object))
 		return nil
 	}
-	if _, namespaced := c.ResourceOf(kind); namespaced {
+	switch _, namespaced := c.ResourceOf(kind); {
+	case !c.knows(kind): // with no namespace, it may well be cluster-scoped
+	case namespaced:
 		object.SetNamespace(cmp.Or(object.GetNamespace(), namespace, metav1.NamespaceDefault))
-	} else {
+	default:
 		object.SetNamespace("")
 	}
 	at := shelf{kind.GroupKind(), object.GetNamespace()}
@@ -146,6 +149,12 @@ func (c *Cluster) ResourceOf(kind schema.GroupVersionKind) (resource schema.Grou
 	resource = kube.ResourceOf(kind)
 	byName := strings.HasPrefix(kind.Kind, "Cluster") && kind.Kind != "Cluster"
 	return resource, !kube.ClusterScoped(resource.GroupResource()) && !byName
+}
+
+// knows reports whether ResourceOf is more than a guess.
+func (c *Cluster) knows(kind schema.GroupVersionKind) bool {
+	_, defined := c.definitions[kind.GroupKind()]
+	return defined || scheme.Scheme.Recognizes(kind)
 }
 
 // versionsOf lists the versions in which the cluster serves a kind, if it has several.

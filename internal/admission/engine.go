@@ -25,6 +25,7 @@ type Engine struct {
 	validators []*validator
 	fallbacks  []fallback
 	paramKinds []schema.GroupVersionKind
+	bundled    Cluster
 }
 
 // New prepares the bound policies of a bundle.
@@ -34,6 +35,16 @@ func New(b *bundle.Bundle) (*Engine, error) {
 		return nil, err
 	}
 	e := &Engine{Index: index, fallbacks: fallbacksOf(index)}
+	for _, definitions := range []bool{true, false} { // they come first
+		for _, object := range b.Parameters {
+			if (object.GroupVersionKind() == DefinitionKind) != definitions {
+				continue
+			}
+			if err := e.bundled.Add(object, ""); err != nil {
+				return nil, fmt.Errorf("%s %s: %w", object.GetKind(), object.GetName(), err)
+			}
+		}
+	}
 	for _, definition := range b.Mutators {
 		if m := newMutator(definition, b.MutatorBindings); len(m.bindings) > 0 {
 			e.mutators = append(e.mutators, m)
@@ -75,6 +86,7 @@ func (e *Engine) Admit(ctx context.Context, request Request, cluster *Cluster) *
 	if kube.BeyondPolicy(r.Resource.GroupResource()) {
 		return r.result
 	}
+	r.bundled = &e.bundled
 	e.mutate(ctx, r)
 	r.prepare()
 	for _, v := range e.validators {

@@ -10,7 +10,6 @@ import (
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/admission/plugin/cel"
@@ -102,41 +101,6 @@ func (p *policy) invocations(r *review) []invocation {
 		}
 	}
 	return list
-}
-
-// params follows the server's rules for finding parameters, whose own code needs an informer.
-func (p *policy) params(r *review, ref *admissionv1.ParamRef) ([]runtime.Object, error) {
-	if p.paramKind.Empty() || ref == nil {
-		return []runtime.Object{nil}, nil
-	}
-	namespace := ref.Namespace
-	if _, namespaced := r.cluster.ResourceOf(p.paramKind); !namespaced && namespace != "" {
-		return nil, errors.New("paramRef.namespace must not be provided for a cluster-scoped `paramKind`")
-	} else if namespaced && namespace == "" {
-		if namespace = r.Namespace; namespace == "" {
-			return nil, errors.New("cannot use namespaced paramRef in policy binding that matches cluster-scoped resources")
-		}
-	}
-	var params []runtime.Object
-	if ref.Name == "" {
-		selector, err := metav1.LabelSelectorAsSelector(ref.Selector)
-		if err != nil {
-			return nil, err
-		}
-		for _, object := range r.cluster.List(p.paramKind.GroupKind(), namespace) {
-			if selector.Matches(labels.Set(object.GetLabels())) {
-				params = append(params, object)
-			}
-		}
-	} else if object, ok := r.cluster.Get(p.paramKind.GroupKind(), namespace, ref.Name); ok {
-		params = append(params, object)
-	} else if r.cluster.Partial {
-		add(&r.result.Notes, fmt.Sprintf("%s %s, the parameter of %s, was not supplied", p.paramKind.Kind, ref.Name, p.name))
-	}
-	if len(params) == 0 && ref.ParameterNotFoundAction != nil && *ref.ParameterNotFoundAction == admissionv1.DenyAction {
-		return nil, errors.New("no params found for policy binding with `Deny` parameterNotFoundAction")
-	}
-	return params, nil
 }
 
 // opens evaluates the match conditions.

@@ -39,6 +39,7 @@ type Request struct {
 type review struct {
 	Request
 	cluster    *Cluster
+	bundled    *Cluster // the parameters that came with the policies
 	attributes *apiserver.VersionedAttributes
 	namespace  *corev1.Namespace // nil for a cluster-scoped object
 	result     *Result

@@ -5,6 +5,7 @@ package bundle
 import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/admitc/admitc/internal/diag"
@@ -21,6 +22,8 @@ type Bundle struct {
 	ValidatorBindings []*admissionv1.ValidatingAdmissionPolicyBinding
 	Mutators          []*admissionv1.MutatingAdmissionPolicy
 	MutatorBindings   []*admissionv1.MutatingAdmissionPolicyBinding
+	// Parameters are objects that came with hand-written policies, and their CRDs.
+	Parameters []*unstructured.Unstructured
 }
 
 // Meta is the metadata of an object in the named bundle.
@@ -50,6 +53,27 @@ func (b *Bundle) Read(doc *document.Node, log *diag.Log) bool {
 		return false
 	}
 	return true
+}
+
+// Parameters picks out the documents that are parameters of the hand-written
+// policies, or define their kind.
+func Parameters(policies, docs []*document.Node) (parameters []*unstructured.Unstructured, others []*document.Node) {
+	kinds := map[string]bool{}
+	for _, doc := range policies {
+		if kind := doc.Get("spec", "paramKind", "kind"); kind != nil && doc.Get("metadata", "labels", Label) == nil {
+			kinds[kind.Text] = true
+		}
+	}
+	for _, doc := range docs {
+		kind := doc.Get("kind").String()
+		if kinds[kind] || kind == "CustomResourceDefinition" && kinds[doc.Get("spec", "names", "kind").String()] {
+			fields, _ := doc.Value().(map[string]any)
+			parameters = append(parameters, &unstructured.Unstructured{Object: fields})
+		} else {
+			others = append(others, doc)
+		}
+	}
+	return parameters, others
 }
 
 func read[T any](list *[]*T, doc *document.Node, log *diag.Log) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/admitc/admitc/internal/admission"
+	"github.com/admitc/admitc/internal/bundle"
 	"github.com/admitc/admitc/internal/diag"
 	"github.com/admitc/admitc/internal/judge"
 	"github.com/admitc/admitc/internal/terminal"
@@ -71,7 +72,7 @@ func (o Output) report(stdout, stderr io.Writer) (report, error) {
 
 // Run judges the input and writes the report. An object that could not be
 // judged is in the summary; an error means that the run as a whole failed.
-func Run(ctx context.Context, in *Input, engine *admission.Engine, output Output) (Summary, error) {
+func Run(ctx context.Context, b *bundle.Bundle, options Options, stdin io.Reader, output Output) (Summary, error) {
 	var summary Summary
 	progress := terminal.NewProgress(output.Stderr)
 	defer progress.Clear()
@@ -79,12 +80,15 @@ func Run(ctx context.Context, in *Input, engine *admission.Engine, output Output
 	if err != nil {
 		return summary, err
 	}
-	for _, name := range engine.Unbound {
-		fmt.Fprintln(output.Stderr, diag.Printable("policy "+name+" has no binding, and so no effect"))
+	engine, err := newEngine(b, output.Stderr)
+	if err != nil {
+		return summary, err
 	}
-	if engine.Empty() {
-		return summary, errors.New("no rule is in force, so there is nothing to check against")
+	in, err := Open(options, stdin)
+	if err != nil {
+		return summary, err
 	}
+	defer in.Close()
 	results, err := in.Results(ctx, engine)
 	if err != nil {
 		return summary, err
@@ -102,7 +106,22 @@ func Run(ctx context.Context, in *Input, engine *admission.Engine, output Output
 	}
 	if summary.Objects == 0 {
 		return summary, fmt.Errorf("found no Kubernetes object in %s (%s skipped)",
-			strings.Join(in.options.Manifests, ", "), terminal.Count(summary.Skipped, "document"))
+			strings.Join(options.Manifests, ", "), terminal.Count(summary.Skipped, "document"))
 	}
 	return summary, r.finish(summary)
+}
+
+// newEngine makes sure that a pass means something.
+func newEngine(b *bundle.Bundle, notices io.Writer) (*admission.Engine, error) {
+	engine, err := admission.New(b)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range engine.Unbound {
+		fmt.Fprintf(notices, "notice: the policy %s has no binding, and so no effect\n", diag.Printable(name))
+	}
+	if engine.Empty() {
+		return nil, errors.New("no rule is in force, so there is nothing to check against")
+	}
+	return engine, nil
 }

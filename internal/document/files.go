@@ -1,6 +1,7 @@
 package document
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -109,4 +110,13 @@ func ReadFiles(stdin io.Reader, paths ...string) ([]File, error) {
 		files = append(files, File{name, data})
 	}
 	return files, nil
+}
+
+// StdinOnce fails if more than one of a command's paths is standard input, as
+// the first would leave nothing for the others.
+func StdinOnce(paths []string) error {
+	if first := slices.Index(paths, Stdin); first >= 0 && slices.Contains(paths[first+1:], Stdin) {
+		return errors.New("standard input (-) can be given only once")
+	}
+	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/admitc/admitc/compiler"
 	"github.com/admitc/admitc/internal/admission"
 	"github.com/admitc/admitc/internal/bundle"
 	"github.com/admitc/admitc/internal/document"
@@ -18,6 +19,14 @@ type Runner struct {
 	Compile func(sources []document.File) (*bundle.Bundle, error)
 
 	engines sync.Map // of func() (*admission.Engine, error), by PolicyKey
+}
+
+// NewRunner returns a Runner for whatever check accepts as a policy.
+func NewRunner(options compiler.Options) *Runner {
+	return &Runner{Compile: func(sources []document.File) (*bundle.Bundle, error) {
+		result, err := compiler.Load(sources, options)
+		return result.Bundle, err
+	}}
 }
 
 // An Outcome is what came of a case.

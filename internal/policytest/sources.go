@@ -10,6 +10,7 @@ import (
 	"github.com/admitc/admitc/internal/admission"
 	"github.com/admitc/admitc/internal/diag"
 	"github.com/admitc/admitc/internal/document"
+	"github.com/admitc/admitc/internal/template"
 )
 
 // sources gathers a case's policy: files, documents written in place, and a
@@ -32,8 +33,8 @@ func (t *testCase) sources(c *Case, log *diag.Log) (files []document.File) {
 	}
 	w := newWriter()
 	fmt.Fprintf(w, `{apiVersion: %s, kind: Safeguards, metadata: {name: test}, spec: {level: Enforce, only: [%[2]q], rules: {%[2]q: {`, apiVersion, c.Template)
-	if resource := c.resource(); resource != "" {
-		fmt.Fprintf(w, "resources: [%q], ", resource)
+	if takesAnyKind(c.Template, files) {
+		fmt.Fprintf(w, "resources: [%q], ", cmp.Or(c.resource(), "pods"))
 	}
 	for _, f := range []document.Field{{Key: "level", Value: t.Level}, {Key: "mutate", Value: t.Mutate}, {Key: "settings", Value: t.Settings}} {
 		if f.Value != nil {
@@ -42,6 +43,19 @@ func (t *testCase) sources(c *Case, log *diag.Log) (files []document.File) {
 	}
 	w.WriteString("}}}}")
 	return append(files, document.File{Name: c.Pos.File, Data: w.Bytes()})
+}
+
+// takesAnyKind reports whether a template, built in or among the files, must be told its resources.
+func takesAnyKind(name string, files []document.File) bool {
+	for _, file := range files {
+		for _, doc := range file.Documents(&diag.Log{}) { // the compiler reports what is wrong
+			if doc.Get("kind").String() == "Template" && doc.Get("metadata", "name").String() == name {
+				return doc.Get("spec", "resources") == nil
+			}
+		}
+	}
+	builtin := template.Builtin(name)
+	return builtin != nil && len(builtin.Resources) == 0
 }
 
 // resource is what a template for any kind is applied to.

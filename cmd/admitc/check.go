@@ -1,0 +1,64 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/admitc/admitc/internal/admission"
+	"github.com/admitc/admitc/internal/check"
+	"github.com/admitc/admitc/internal/document"
+	"github.com/admitc/admitc/internal/terminal"
+)
+
+func checkCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "check -p POLICY... MANIFEST...",
+		Short: "Say what the cluster would answer to manifests, offline",
+		Long: "Say what the cluster would answer to manifests, offline.\n\n" +
+			"A policy is a source, a compiled bundle or hand-written admission policies. A manifest is\n" +
+			"a file, a folder or - for standard input. The exit status is 1 if an object is denied, and\n" +
+			"2 if one could not be judged.",
+		Example: "  admitc check -p policy.yaml apps/\n" +
+			"  helm template web ./chart | admitc check -p policy.yaml -n shop --diff -\n" +
+			"  admitc check -p bundle --format sarif apps/ > admitc.sarif",
+		Args: cobra.MinimumNArgs(1),
+	}
+	var options check.Options
+	var output check.Output
+	compile, flags := addCompileFlags(cmd), cmd.Flags()
+	policies := flags.StringArrayP("policy", "p", nil, "`PATH` of a policy; repeat it for more")
+	flags.StringVar(&output.Format, "format", check.Formats[0], "`FORMAT` of the report: "+strings.Join(check.Formats, ", ")+" (the mutated manifests)")
+	flags.BoolVar(&output.Diff, "diff", false, "show what the mutators would change")
+	flags.StringVarP(&options.Namespace, "namespace", "n", "default", "`NAMESPACE` of objects that name none")
+	flags.StringArrayVar(&options.State, "state", nil, "`PATH` of more objects that the cluster holds")
+	flags.StringArrayVar(&options.Old, "old", nil, "`PATH` of stored objects, which their manifests then update")
+	flags.StringVar(&options.User.Username, "as", admission.DefaultUser, "`USER` who makes the requests")
+	flags.StringArrayVar(&options.User.Groups, "as-group", nil, "`GROUP` of that user; repeat it for more")
+	flags.BoolVar(&options.SkipPods, "no-pods", false, "do not judge the Pods that workloads would create")
+	failOnWarn := flags.Bool("fail-on-warn", false, "exit with status 1 on warnings too")
+	cobra.CheckErr(cmd.MarkFlagRequired("policy"))
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		options.Manifests, output.Stdout, output.Stderr = paths, cmd.OutOrStdout(), cmd.ErrOrStderr()
+		if err := document.StdinOnce(slices.Concat(*policies, paths, options.State, options.Old)); err != nil {
+			return err
+		}
+		b, err := compile.load(cmd, *policies...)
+		if err != nil {
+			return err
+		}
+		summary, err := check.Run(cmd.Context(), b, options, cmd.InOrStdin(), output)
+		switch {
+		case err != nil:
+			return err
+		case summary.Error > 0:
+			return fmt.Errorf("%s could not be judged", terminal.Count(summary.Error, "object"))
+		case summary.Deny > 0, summary.Warn > 0 && *failOnWarn:
+			return errFindings
+		}
+		return nil
+	}
+	return cmd
+}

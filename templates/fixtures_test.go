@@ -1,0 +1,55 @@
+package templates_test
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/admitc/admitc/compiler"
+	"github.com/admitc/admitc/internal/admission"
+	"github.com/admitc/admitc/internal/policytest"
+	"github.com/admitc/admitc/internal/template"
+)
+
+// TestFixtures runs one rule's alone with -run TestFixtures/NAME.
+func TestFixtures(t *testing.T) {
+	for _, builtin := range template.Builtins() {
+		t.Run(builtin.Name, func(t *testing.T) {
+			t.Parallel()
+			cases, err := policytest.Load(filepath.Join(string(builtin.Family), builtin.Name+"_test.yaml"))
+			if err != nil {
+				t.Fatal(err)
+			}
+			if !slices.ContainsFunc(cases, passes) || !slices.ContainsFunc(cases, trips) {
+				t.Error("the fixtures need a case that the rule leaves alone, and one that it objects to or mutates")
+			}
+			for level, options := range map[string]compiler.Options{"-O1": {}, "-O0": {Unoptimized: true}} {
+				runner := policytest.NewRunner(options)
+				for _, c := range cases {
+					if problems := runner.Run(t.Context(), c).Problems; len(problems) > 0 {
+						t.Errorf("%s: %s (%s)\n%s", c.Pos, c.Name, level, strings.Join(problems, "\n"))
+					}
+				}
+			}
+		})
+	}
+}
+
+func mutates(c *policytest.Case) bool {
+	return c.Want.Mutated != nil && c.Want.Mutated.Value() != false
+}
+func passes(c *policytest.Case) bool { return c.Want.Verdict == admission.Allow && !mutates(c) }
+func trips(c *policytest.Case) bool {
+	return c.Want.Verdict == admission.Deny || c.Want.Verdict == admission.Warn || mutates(c)
+}
+
+func TestEveryFixtureHasItsTemplate(t *testing.T) {
+	files, _ := filepath.Glob("*/*_test.yaml")
+	for _, file := range files {
+		name := strings.TrimSuffix(filepath.Base(file), "_test.yaml")
+		if builtin := template.Builtin(name); builtin == nil || string(builtin.Family) != filepath.Dir(file) {
+			t.Errorf("%s is never run, as no template beside it has its name", file)
+		}
+	}
+}
