@@ -1,4 +1,4 @@
-// Package group is the expression of a Kubewarden policy group.
+// Package group reads, analyses and evaluates the expression of a Kubewarden policy group.
 package group
 
 import (
@@ -81,6 +81,17 @@ func (e *Expr) Calls() []*Expr {
 		calls = append(calls, arg.Calls()...)
 	}
 	return calls
+}
+
+// Members lists the members that are called, each once, from left to right.
+func (e *Expr) Members() []string {
+	var names []string
+	for _, call := range e.Calls() {
+		if !slices.Contains(names, call.Name) {
+			names = append(names, call.Name)
+		}
+	}
+	return names
 }
 
 // CEL is the expression with a condition in place of each member.
