@@ -113,12 +113,17 @@ func (b *build) applySettings() {
 		}
 		switch {
 		case b.shadow:
-			r.Mutation = rule.DropMutations
+			r.Mutation = rule.DeferMutations
 		case r.Placement() != bundle.Native:
 		case b.mutatingAPI == noMutatingAPI:
 			r.Mutation, b.notes[r.Ref] = rule.DropMutations, "its mutator is left out, as the mutating API is none"
 		case b.mutatingAPI == "":
 			r.Mutation, needAPI = rule.DropMutations, append(needAPI, r)
+		}
+	}
+	for _, r := range b.set.Rules {
+		if r.Mutation == rule.DeferMutations && b.mutatingAPI == noMutatingAPI && r.Placement() == bundle.Native {
+			r.Mutation = rule.DropMutations
 		}
 	}
 	if len(needAPI) == 0 {

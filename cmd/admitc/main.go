@@ -34,6 +34,7 @@ func run() int {
 		compileCommand(),
 		checkCommand(),
 		testCommand(),
+		auditCommand(),
 		templatesCommand(),
 		explainCommand(),
 		versionCommand(),

@@ -3,6 +3,8 @@
 package bundle
 
 import (
+	"slices"
+
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -24,6 +26,18 @@ type Bundle struct {
 	MutatorBindings   []*admissionv1.MutatingAdmissionPolicyBinding
 	// Parameters are objects that came with hand-written policies, and their CRDs.
 	Parameters []*unstructured.Unstructured
+}
+
+// Named is the part of b that belongs to the bundle of this name.
+func (b *Bundle) Named(name string) *Bundle {
+	return &Bundle{
+		Validators: named(b.Validators, name), ValidatorBindings: named(b.ValidatorBindings, name),
+		Mutators: named(b.Mutators, name), MutatorBindings: named(b.MutatorBindings, name),
+	}
+}
+
+func named[T metav1.Object](objects []T, name string) []T {
+	return slices.DeleteFunc(slices.Clone(objects), func(object T) bool { return object.GetLabels()[Label] != name })
 }
 
 // Meta is the metadata of an object in the named bundle.

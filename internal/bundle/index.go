@@ -68,6 +68,8 @@ type Rule struct {
 	Action    Action    `json:"action"`
 	Placement Placement `json:"placement"`
 	Mutates   bool      `json:"mutates,omitempty"`
+	// MutatesIfEnforced is set on a rule that warns of what it would otherwise repair.
+	MutatesIfEnforced bool `json:"mutatesIfEnforced,omitempty"`
 	// ForbidsMutations is set where an object that the template would change is a violation.
 	ForbidsMutations bool `json:"forbidsMutations,omitempty"`
 	Use                   // of a rule that is not a group

@@ -21,21 +21,21 @@ func (c *Cluster) State(ctx context.Context, filter Filter, bundles ...*bundle.B
 		state.Define(r.GroupVersionKind().GroupKind(), r.Resource, r.Namespaced)
 	}
 	gaps := c.fill(ctx, state, admission.NamespaceKind, filter.Namespaces)
-	var done []params
+	var done []Params
 	for _, b := range bundles {
-		for _, p := range paramsOf(b) {
+		for _, p := range ParamsOf(b) {
 			if slices.Contains(done, p) {
 				continue
 			}
 			done = append(done, p)
 			namespaces := filter.Namespaces
-			if p.namespace != "" {
-				namespaces = []string{p.namespace}
+			if p.Namespace != "" {
+				namespaces = []string{p.Namespace}
 			}
-			if _, namespaced := state.ResourceOf(p.kind); !namespaced {
+			if _, namespaced := state.ResourceOf(p.Kind); !namespaced {
 				namespaces = nil
 			}
-			gaps = append(gaps, c.fill(ctx, state, p.kind, namespaces)...)
+			gaps = append(gaps, c.fill(ctx, state, p.Kind, namespaces)...)
 		}
 	}
 	return state, gaps
@@ -65,17 +65,18 @@ func (c *Cluster) fill(ctx context.Context, state *admission.Cluster, kind schem
 	return append(gaps, invalid...)
 }
 
-// params are the objects that a binding may select. Without a namespace they
+// Params are the objects that a binding may select. Without a namespace they
 // lie in that of the request.
-type params struct {
-	kind      schema.GroupVersionKind
-	namespace string
+type Params struct {
+	Kind      schema.GroupVersionKind
+	Namespace string
 }
 
-func paramsOf(b *bundle.Bundle) (list []params) {
+// ParamsOf lists the parameters of each binding in a bundle.
+func ParamsOf(b *bundle.Bundle) (list []Params) {
 	add := func(kind *admissionv1.ParamKind, ref *admissionv1.ParamRef, bound bool) {
 		if bound && kind != nil && ref != nil {
-			list = append(list, params{schema.FromAPIVersionAndKind(kind.APIVersion, kind.Kind), ref.Namespace})
+			list = append(list, Params{schema.FromAPIVersionAndKind(kind.APIVersion, kind.Kind), ref.Namespace})
 		}
 	}
 	for _, p := range b.Validators {

@@ -48,6 +48,8 @@ type Finding struct {
 	// Pod marks a finding that only the workload's Pod has. Its path leads
 	// through the workload's template all the same.
 	Pod bool `json:"pod,omitempty"`
+	// Object, in an audit, is the owned object that the finding is on, as Pod/web-1.
+	Object string `json:"object,omitempty"`
 	// Line and Column are those of the offending field, in a file.
 	Line   int    `json:"line,omitempty"`
 	Column int    `json:"column,omitempty"`

@@ -20,6 +20,7 @@ func (r *Rule) Entry() bundle.Rule {
 	}
 	if r.Use != nil {
 		entry.Use, entry.Fix = r.Use.entry(), r.Use.Template.Fix
+		entry.MutatesIfEnforced = r.Mutation == DeferMutations && len(r.Use.Logic.Mutations) > 0
 		entry.ForbidsMutations = r.Mutation == ForbidMutations && len(r.Use.Logic.Mutations) > 0
 		return entry
 	}

@@ -47,6 +47,7 @@ const (
 	DropMutations   Mutation = iota // only the checks are made
 	ApplyMutations                  // before the checks
 	ForbidMutations                 // an object that they would change is a violation
+	DeferMutations                  // dropped only for as long as the rule merely warns
 )
 
 // Uses lists the rule's template, or its members' in name order.

@@ -105,9 +105,9 @@ func (l *loader) addSafeguards(name string, pos diag.Pos, spec SafeguardsSpec, r
 		}
 		if level == Enforce {
 			r.Action = bundle.Deny
-			if own.Mutate == nil || *own.Mutate {
-				r.Mutation = rule.ApplyMutations
-			}
+		}
+		if own.Mutate == nil || *own.Mutate {
+			r.Mutation = map[Level]rule.Mutation{Warn: rule.DeferMutations, Enforce: rule.ApplyMutations}[level]
 		}
 		l.Rules = append(l.Rules, r)
 	}

@@ -1,0 +1,68 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/admitc/admitc/internal/audit"
+	"github.com/admitc/admitc/internal/audit/dashboard"
+	"github.com/admitc/admitc/internal/cluster"
+	"github.com/admitc/admitc/internal/terminal"
+)
+
+func auditCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "audit [-p POLICY]...",
+		Short: "Judge what is stored in live clusters",
+		Long: "Judge what is stored in live clusters, each object as if it were being created. It only reads.\n\n" +
+			"The exit status is 1 if anything would be denied, and 2 if anything could not be read or judged.",
+		Example: "  admitc audit                    # against the policies that are installed\n" +
+			"  admitc audit -p policy.yaml --context east --context west --format html > audit.html",
+		Args: cobra.NoArgs,
+	}
+	var (
+		options  audit.Options
+		clusters cluster.Flags
+	)
+	flags := addCompileFlags(cmd)
+	policies := cmd.Flags().StringArrayP("policy", "p", nil, "sources, or a compiled or hand-written bundle (default: what each cluster has installed)")
+	format := cmd.Flags().String("format", "text", "text, json, html or openreports")
+	options.Filter.Bind(cmd.Flags())
+	clusters.Bind(cmd.Flags())
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		write, ok := map[string]func(*audit.Report, io.Writer) error{
+			"text": func(r *audit.Report, w io.Writer) error {
+				return r.WriteText(w, terminal.PainterFor(cmd.OutOrStdout()))
+			},
+			"json":        (*audit.Report).WriteJSON,
+			"html":        dashboard.Write,
+			"openreports": (*audit.Report).WriteOpenReports,
+		}[*format]
+		if !ok {
+			return fmt.Errorf("--format %s: the formats are text, json, html and openreports", *format)
+		}
+		if len(*policies) > 0 {
+			if options.Policies, err = flags.load(cmd, *policies...); err != nil {
+				return err
+			}
+		}
+		if options.Contexts, err = clusters.Contexts(); err != nil {
+			return err
+		}
+		options.Today, options.Progress = flags.Now, terminal.NewProgress(cmd.ErrOrStderr())
+		report, err := audit.Run(cmd.Context(), options)
+		if err != nil {
+			return err
+		}
+		out := bufio.NewWriter(cmd.OutOrStdout())
+		if err := errors.Join(write(report, out), out.Flush(), report.Err()); err != nil || report.Summary.Deny == 0 {
+			return err
+		}
+		return errFindings
+	}
+	return cmd
+}

@@ -1,0 +1,140 @@
+package audit
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/admitc/admitc/internal/bundle"
+	"github.com/admitc/admitc/internal/cluster"
+)
+
+// useInstalled takes the cluster's own policies as those to audit against.
+func (s *scan) useInstalled(ctx context.Context, c *cluster.Cluster) {
+	installed, gaps := c.Policies(ctx, "")
+	s.gaps = append(s.gaps, gaps...)
+	if len(installed.ValidatorBindings)+len(installed.MutatorBindings)+len(bundleNames(installed)) == 0 {
+		if len(gaps) == 0 {
+			s.gap("no admission policy is installed; name the policies with -p")
+		}
+		return
+	}
+	var err error
+	if s.policies, err = newPolicySet(installed); err != nil {
+		s.gap("%v", err)
+		return
+	}
+	s.noteExpired(s.policies.engine.Index)
+}
+
+// compareInstalled gives notice where the cluster does not hold the bundles that
+// it is audited against. The results do not depend on that, so it is never a gap.
+func (s *scan) compareInstalled(ctx context.Context, c *cluster.Cluster) {
+	for _, name := range bundleNames(s.Policies) {
+		installed, gaps := c.Policies(ctx, name)
+		if len(gaps) > 0 {
+			s.notice("the bundle %s could not be compared with what is installed: %s", name, gaps[0].Reason)
+			continue
+		}
+		if len(specsOf(installed)) == 0 {
+			s.notice("the bundle %s is not installed", name)
+			continue
+		}
+		differences, err := s.differences(installed, s.Policies.Named(name))
+		if err != nil {
+			s.notice("the bundle %s could not be compared with what is installed: %v", name, err)
+		} else if len(differences) > 0 {
+			s.notice("the installed bundle %s differs from the given one: %s", name, abridge(differences))
+		}
+	}
+}
+
+// differences are those between the rules, or failing any, between the objects.
+func (s *scan) differences(installed, given *bundle.Bundle) ([]string, error) {
+	installedIndex, err := installed.Index()
+	if err != nil {
+		return nil, err
+	}
+	s.noteExpired(installedIndex)
+	givenIndex, err := given.Index()
+	if err != nil {
+		return nil, err
+	}
+	if differences := compare(entriesOf(installedIndex), entriesOf(givenIndex)); len(differences) > 0 {
+		return differences, nil
+	}
+	return compare(specsOf(installed), specsOf(given)), nil
+}
+
+func (s *scan) noteExpired(installed *bundle.Index) {
+	for _, x := range installed.Exceptions {
+		if days, expires := x.DaysLeft(s.Today); expires && days < 0 {
+			s.notice("the exception %s expired on %s and is still installed", x.Name, x.Expires)
+		}
+	}
+}
+
+func bundleNames(b *bundle.Bundle) (names []string) {
+	for _, p := range b.Validators { // among which is every bundle's index
+		if name := p.Labels[bundle.Label]; name != "" {
+			names = union(names, []string{name})
+		}
+	}
+	return names
+}
+
+func entriesOf(index *bundle.Index) map[string]any {
+	entries := map[string]any{}
+	for _, rule := range index.Rules {
+		entries["rule "+rule.String()] = rule
+	}
+	for _, x := range index.Exceptions {
+		entries["exception "+x.Name] = x
+	}
+	return entries
+}
+
+func specsOf(b *bundle.Bundle) map[string]any {
+	specs := map[string]any{}
+	for _, p := range b.Validators {
+		specs["policy "+p.Name] = p.Spec
+	}
+	for _, p := range b.ValidatorBindings {
+		specs["binding "+p.Name] = p.Spec
+	}
+	for _, p := range b.Mutators {
+		specs["mutating policy "+p.Name] = p.Spec
+	}
+	for _, p := range b.MutatorBindings {
+		specs["mutating binding "+p.Name] = p.Spec
+	}
+	return specs
+}
+
+func compare(installed, given map[string]any) (differences []string) {
+	for name := range installed {
+		if given[name] == nil {
+			differences = append(differences, name+" is only in the cluster")
+		}
+	}
+	for name, want := range given {
+		if installed[name] == nil {
+			differences = append(differences, name+" is missing")
+		} else if !equality.Semantic.DeepEqual(installed[name], want) {
+			differences = append(differences, name+" differs")
+		}
+	}
+	slices.Sort(differences)
+	return differences
+}
+
+func abridge(items []string) string {
+	const shown = 8
+	if len(items) > shown {
+		items = append(items[:shown], fmt.Sprintf("and %d more", len(items)-shown))
+	}
+	return strings.Join(items, "; ")
+}
