@@ -16,24 +16,26 @@ import (
 
 func auditCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "audit [-p POLICY]...",
+		Use:   "audit [-p POLICY...]",
 		Short: "Judge what is stored in live clusters",
 		Long: "Judge what is stored in live clusters, each object as if it were being created. It only reads.\n\n" +
 			"The exit status is 1 if anything would be denied, and 2 if anything could not be read or judged.",
 		Example: "  admitc audit                    # against the policies that are installed\n" +
 			"  admitc audit -p policy.yaml --context east --context west --format html > audit.html",
-		Args: cobra.NoArgs,
 	}
 	var (
 		options  audit.Options
 		clusters cluster.Flags
 	)
 	flags := addCompileFlags(cmd)
-	policies := cmd.Flags().StringArrayP("policy", "p", nil, "sources, or a compiled or hand-written bundle (default: what each cluster has installed)")
-	format := cmd.Flags().String("format", "text", "text, json, html or openreports")
+	policies := cmd.Flags().StringArrayP("policy", "p", nil, "`PATH` of a policy; repeat it for more (default: what each cluster has installed)")
+	format := cmd.Flags().String("format", "text", "`FORMAT` of the report: text, json, html, openreports")
 	options.Filter.Bind(cmd.Flags())
 	clusters.Bind(cmd.Flags())
-	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+	cmd.RunE = func(cmd *cobra.Command, morePolicies []string) (err error) {
+		if len(*policies) == 0 && len(morePolicies) > 0 {
+			return fmt.Errorf("policies follow -p, as in: admitc audit -p %s", morePolicies[0])
+		}
 		write, ok := map[string]func(*audit.Report, io.Writer) error{
 			"text": func(r *audit.Report, w io.Writer) error {
 				return r.WriteText(w, terminal.PainterFor(cmd.OutOrStdout()))
@@ -46,7 +48,7 @@ func auditCommand() *cobra.Command {
 			return fmt.Errorf("--format %s: the formats are text, json, html and openreports", *format)
 		}
 		if len(*policies) > 0 {
-			if options.Policies, err = flags.load(cmd, *policies...); err != nil {
+			if options.Policies, err = flags.load(cmd, append(*policies, morePolicies...)...); err != nil {
 				return err
 			}
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/admitc/admitc/internal/bundle"
 	"github.com/admitc/admitc/internal/cluster"
+	"github.com/admitc/admitc/internal/diff"
 )
 
 // useInstalled takes the cluster's own policies as those to audit against.
@@ -54,20 +55,37 @@ func (s *scan) compareInstalled(ctx context.Context, c *cluster.Cluster) {
 
 // differences are those between the rules, or failing any, between the objects.
 func (s *scan) differences(installed, given *bundle.Bundle) ([]string, error) {
-	installedIndex, err := installed.Index()
+	index, err := installed.Index()
 	if err != nil {
 		return nil, err
 	}
-	s.noteExpired(installedIndex)
-	givenIndex, err := given.Index()
-	if err != nil {
-		return nil, err
-	}
-	if differences := compare(entriesOf(installedIndex), entriesOf(givenIndex)); len(differences) > 0 {
-		return differences, nil
+	s.noteExpired(index)
+	changes, err := diff.Bundles(installed, given)
+	if err != nil || len(changes) > 0 {
+		return wordChanges(changes), err
 	}
 	return compare(specsOf(installed), specsOf(given)), nil
 }
+
+func wordChanges(changes []diff.Change) (differences []string) {
+	for _, change := range changes {
+		switch name := "rule " + change.String(); change.Type {
+		case diff.Added:
+			differences = append(differences, name+missing)
+		case diff.Removed:
+			differences = append(differences, name+surplus)
+		default:
+			var aspects []string
+			for _, detail := range change.Details {
+				aspects = union(aspects, []string{string(detail.Aspect)})
+			}
+			differences = append(differences, name+" differs in "+strings.Join(aspects, ", "))
+		}
+	}
+	return differences
+}
+
+const missing, surplus = " is missing", " is only in the cluster"
 
 func (s *scan) noteExpired(installed *bundle.Index) {
 	for _, x := range installed.Exceptions {
@@ -84,17 +102,6 @@ func bundleNames(b *bundle.Bundle) (names []string) {
 		}
 	}
 	return names
-}
-
-func entriesOf(index *bundle.Index) map[string]any {
-	entries := map[string]any{}
-	for _, rule := range index.Rules {
-		entries["rule "+rule.String()] = rule
-	}
-	for _, x := range index.Exceptions {
-		entries["exception "+x.Name] = x
-	}
-	return entries
 }
 
 func specsOf(b *bundle.Bundle) map[string]any {
@@ -117,12 +124,12 @@ func specsOf(b *bundle.Bundle) map[string]any {
 func compare(installed, given map[string]any) (differences []string) {
 	for name := range installed {
 		if given[name] == nil {
-			differences = append(differences, name+" is only in the cluster")
+			differences = append(differences, name+surplus)
 		}
 	}
 	for name, want := range given {
 		if installed[name] == nil {
-			differences = append(differences, name+" is missing")
+			differences = append(differences, name+missing)
 		} else if !equality.Semantic.DeepEqual(installed[name], want) {
 			differences = append(differences, name+" differs")
 		}
