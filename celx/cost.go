@@ -13,14 +13,15 @@ import (
 // The ceilings: the largest object for which costs are bounded. A list inside a
 // container is given per container, and its total may be spread in any way.
 const (
-	MaxContainers = 100 // of all three kinds together
-	MaxVolumes    = 200
-	MaxVariables  = 5000 // environment variables
-	MaxMounts     = 1000 // volume mounts
-	MaxKeys       = 200  // labels, and annotations
-	MaxItems      = 100  // in any other list or map
-	MaxInnerItems = 20   // in any other list or map inside a list
-	MaxText       = 256  // characters in a string, on average
+	MaxContainers   = 100 // of all three kinds together
+	MaxVolumes      = 200
+	MaxImageVolumes = 20   // of those
+	MaxVariables    = 5000 // environment variables
+	MaxMounts       = 1000 // volume mounts
+	MaxKeys         = 200  // labels, and annotations
+	MaxItems        = 100  // in any other list or map
+	MaxInnerItems   = 20   // in any other list or map inside a list
+	MaxText         = 256  // characters in a string, on average
 )
 
 var fieldCeilings = map[string]float64{
@@ -68,6 +69,7 @@ type extent struct {
 	item       *extent // nil for data from the request
 	inList     bool
 	containers bool // all container lists share one ceiling
+	image      bool // the field image of a list's item
 }
 
 func (x extent) element() extent {
@@ -81,7 +83,10 @@ func (x extent) field(name string) extent {
 	if x.item != nil {
 		return *x.item
 	}
-	f := extent{text: MaxText, items: MaxItems, inList: x.inList}
+	f := extent{text: MaxText, items: MaxItems, inList: x.inList, image: name == "image" && x.inList}
+	if name == "reference" && x.image { // spread over all the volumes
+		return extent{text: float64(MaxText) * MaxImageVolumes / MaxVolumes}
+	}
 	if name == "name" && x.inList {
 		return extent{text: float64(validation.DNS1123LabelMaxLength)}
 	}

@@ -29,7 +29,7 @@ func Loop(macro string, over *Expr, vars []string, body ...*Expr) *Expr {
 	case filters && len(body) == 2 && body[0].IsTrue():
 		body = body[1:]
 	}
-	if items, ok := Items(over); ok && len(vars) == 1 {
+	if items, ok := Items(over); len(vars) == 1 && (ok || len(items) == 1 && usedAtMostOnce(vars[0], body)) {
 		if e := unroll(macro, items, vars[0], body); e != nil {
 			return e
 		}
@@ -51,7 +51,20 @@ func Items(e *Expr) ([]*Expr, bool) {
 	default:
 		return nil, false
 	}
+	if slices.ContainsFunc(items, func(item *Expr) bool { return item.IsCall(optionalEntry) }) {
+		return nil, false
+	}
 	return items, !slices.ContainsFunc(items, func(item *Expr) bool { return item.Value == nil && !item.isPath() })
+}
+
+// usedAtMostOnce reports whether evaluating body reads v no more than once.
+func usedAtMostOnce(v string, body []*Expr) bool {
+	users := slices.DeleteFunc(slices.Clone(body), func(e *Expr) bool { return !e.Mentions(v) })
+	if len(users) != 1 {
+		return len(users) == 0
+	}
+	e := users[0]
+	return (e.Kind != LoopKind || !List(e.Args[1:]...).Mentions(v)) && usedAtMostOnce(v, e.Args)
 }
 
 func unroll(macro string, items []*Expr, v string, body []*Expr) *Expr {

@@ -219,7 +219,13 @@ func (m match) madeByKubernetes() *celx.Expr {
 
 // namingContainer adds the container to a message that does not name it.
 func (m match) namingContainer(message *celx.Expr, t test) *celx.Expr {
-	if !m.overContainers(t) || slices.ContainsFunc(celx.Reads(message), celx.Path{t.loop.Var, "name"}.HasPrefix) {
+	shown := celx.Rewrite(message, func(e *celx.Expr) *celx.Expr {
+		if e.IsCall(operators.Conditional) { // a name that only picks the wording is not shown
+			return celx.List(e.Args[1:]...)
+		}
+		return e
+	})
+	if !m.overContainers(t) || slices.ContainsFunc(celx.Reads(shown), celx.Path{t.loop.Var, "name"}.HasPrefix) {
 		return message
 	}
 	return celx.Add(message, celx.String(" (container "), celx.Select(celx.Ident(t.loop.Var), "name"), celx.String(")"))

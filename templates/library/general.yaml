@@ -10,9 +10,6 @@ hasController: object.metadata.?ownerReferences.orValue([]).exists(owner, owner.
 # Text as a regular expression that matches only it.
 quoteRegex(text): >-
   text.split('').map(c, r'\.+*?()|[]{}^$'.contains(c) ? '\\' + c : c).join('')
-# A glob as a regular expression, unanchored: * is any run of characters, and ? any one.
-globRegex(glob): >-
-  glob.split('').map(c, c == '*' ? '.*' : c == '?' ? '.' : quoteRegex(c)).join('')
 # Whether text is one of the patterns, or starts like one that ends in *.
 matchesPrefixes(text, patterns): >-
   text in patterns.filter(p, !p.endsWith('*')) ||

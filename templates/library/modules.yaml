@@ -1,0 +1,3 @@
+# For the templates that stand for Kubewarden modules.
+
+moduleBefore(version): moduleVersion.isLessThan(semver(version))
