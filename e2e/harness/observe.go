@@ -21,8 +21,8 @@ const (
 	PodSecurity        = "PodSecurity"
 )
 
-// AdmissionCost is the time that the plugins spend on one call of send, which
-// creates something: the best of three batches of n, by the server's own clock.
+// AdmissionCost is the time that the plugins spend on one call of send: the best
+// of three batches of n, by the server's own clock.
 func (s *Server) AdmissionCost(t testing.TB, n int, send func(), plugins ...string) time.Duration {
 	t.Helper()
 	best := math.Inf(1)
@@ -43,7 +43,7 @@ func (s *Server) admissionSeconds(t testing.TB, plugins []string) (sum float64) 
 	for line := range strings.Lines(string(metrics)) {
 		rest, ok := strings.CutPrefix(line, `apiserver_admission_controller_admission_duration_seconds_sum{name="`)
 		name, labels, _ := strings.Cut(rest, `"`)
-		if ok && slices.Contains(plugins, name) && strings.Contains(labels, `operation="CREATE"`) {
+		if ok && slices.Contains(plugins, name) {
 			seconds, err := strconv.ParseFloat(strings.Fields(labels)[1], 64)
 			Must(t, err)
 			sum += seconds

@@ -1,0 +1,92 @@
+// Package bench times admission on a real server. One command runs it all:
+//
+//	KUBEBUILDER_ASSETS=… go test ./bench -run '^$' -bench . -benchtime 1x -timeout 1h
+//
+// ADMITC_KYVERNO_POLICIES may name the folder pod-security-vpol of
+// github.com/kyverno/policies, to be measured beside ours.
+package bench
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"text/tabwriter"
+	"time"
+
+	"github.com/admitc/admitc/e2e/harness"
+)
+
+func TestMain(m *testing.M) { harness.Main(m) }
+
+// A setup is one way to equip the server.
+type setup struct {
+	name    string
+	install func(b *testing.B)
+	// plugins are those whose time counts. By default they are the policy plugins.
+	plugins []string
+}
+
+// A load is one request, sent over and over.
+type load struct {
+	name string
+	send func(b *testing.B, setup string)
+}
+
+// times holds the cost of each load under each setup.
+type times map[[2]string]time.Duration
+
+const (
+	rounds    = 2
+	batchTime = 300 * time.Millisecond
+)
+
+// measure takes the best of several rounds, each of which visits every setup, so
+// that a slow spell of the machine favours none. It prints all that it measured.
+func measure(b *testing.B, s *harness.Server, setups []setup, loads []load) times {
+	best := times{}
+	for range rounds {
+		for _, su := range setups {
+			s.Uninstall(b)
+			su.install(b)
+			plugins := su.plugins
+			if plugins == nil {
+				plugins = []string{harness.ValidatingPolicies, harness.MutatingPolicies}
+			}
+			for _, l := range loads {
+				n := 0 // the warm-up also sizes the batch
+				for start := time.Now(); time.Since(start) < batchTime || n < 10; n++ {
+					l.send(b, su.name)
+				}
+				key := [2]string{su.name, l.name}
+				cost := s.AdmissionCost(b, n, func() { l.send(b, su.name) }, plugins...)
+				best[key] = min(cost, cmp.Or(best[key], cost))
+			}
+		}
+	}
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', tabwriter.AlignRight)
+	fmt.Fprintf(table, "\nµs per request on 1.%d\t", s.Minor)
+	for _, l := range loads {
+		fmt.Fprint(table, l.name, "\t")
+	}
+	for _, su := range setups {
+		fmt.Fprint(table, "\n", su.name, "\t")
+		for _, l := range loads {
+			fmt.Fprint(table, best[[2]string{su.name, l.name}].Microseconds(), "\t")
+		}
+	}
+	fmt.Fprintln(table)
+	harness.Must(b, table.Flush())
+	b.ReportMetric(0, "ns/op")
+	return best
+}
+
+// ratio reports how many times the cost under one setup is that under another.
+func (t times) ratio(b *testing.B, over, under string, loads ...string) {
+	for _, l := range loads {
+		if dear, measured := t[[2]string{over, l}]; measured {
+			b.ReportMetric(float64(dear)/float64(t[[2]string{under, l}]), strings.ReplaceAll(over+"/"+under+":"+l, " ", "-"))
+		}
+	}
+}

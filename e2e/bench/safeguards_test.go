@@ -1,0 +1,72 @@
+package bench
+
+import (
+	"fmt"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/admitc/admitc/e2e/harness"
+	"github.com/admitc/admitc/internal/testpods"
+)
+
+// BenchmarkFullBundle times every safeguard at Enforce with Restricted, mutators included.
+func BenchmarkFullBundle(b *testing.B) {
+	s := harness.Shared(b)
+	s.NeedMutation(b)
+	in := harness.In(s.Namespace(b, nil))
+	create := func(name string, object runtime.Object) load {
+		object = harness.Unstructured(b, object)
+		return load{name, func(b *testing.B, _ string) { s.DryRun(b, object, in).Want(b, harness.Allow) }}
+	}
+	bare := testpods.Compliant(2)
+	bare.Spec.Containers[1].Resources, bare.Spec.TopologySpreadConstraints = corev1.ResourceRequirements{}, nil
+	running := testpods.Compliant(2)
+	running.Name = "running"
+	stored := s.Create(b, running, in).Admitted(b)
+	loads := []load{
+		create("pod", testpods.Compliant(2)),
+		create("deployment", testpods.As("Deployment", testpods.Compliant(2))),
+		create("mutated pod", bare),
+		create("mutated deployment", testpods.As("Deployment", bare)),
+		create("configmap", &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "settings"}}),
+		{"status", func(b *testing.B, _ string) {
+			s.Patch(b, stored, `{"status": {"message": "running"}}`, harness.Dry, harness.Sub("status")).Want(b, harness.Allow)
+		}},
+	}
+	t := measure(b, s, []setup{
+		{name: "none", install: func(*testing.B) {}},
+		applied(s, "trivial", trivialPolicy),
+		compiled(s, "admitc", safeguards),
+		compiled(s, "O0", safeguards, "-O0"),
+	}, loads)
+	t.ratio(b, "O0", "admitc", "pod", "deployment", "mutated pod", "mutated deployment")
+	t.ratio(b, "admitc", "none", "configmap")
+	t.ratio(b, "admitc", "trivial", "status")
+}
+
+// BenchmarkUniqueSelectors times a new Service beside ever more stored ones.
+func BenchmarkUniqueSelectors(b *testing.B) {
+	s := harness.Shared(b)
+	service := func(name string) *corev1.Service {
+		return &corev1.Service{
+			ObjectMeta: metav1.ObjectMeta{Name: name},
+			Spec:       corev1.ServiceSpec{Selector: map[string]string{"app": name}, Ports: []corev1.ServicePort{{Port: 80}}},
+		}
+	}
+	var loads []load
+	for _, count := range []int{10, 100, 1000} {
+		in := harness.In(s.Namespace(b, nil))
+		for i := range count {
+			s.Create(b, service(fmt.Sprint("stored-", i)), in).Admitted(b)
+		}
+		loads = append(loads, load{fmt.Sprint(count, " services"), func(b *testing.B, _ string) {
+			s.DryRun(b, service("new"), in).Want(b, harness.Allow)
+		}})
+	}
+	source := safeguards + "  only: [unique-service-selectors]\n"
+	t := measure(b, s, []setup{compiled(s, "admitc", source), compiled(s, "O0", source, "-O0")}, loads)
+	t.ratio(b, "O0", "admitc", "1000 services")
+}
