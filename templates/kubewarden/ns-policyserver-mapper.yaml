@@ -19,7 +19,7 @@ spec:
   checks:
     - require: server.hasValue()
       field: object.metadata.namespace
-      message: namespace '${request.namespace}' does not have the label '${label}'
+      message: Namespace '${request.namespace}' has no '${label}' label; cannot determine the PolicyServer for the policy
     - when: server.hasValue()
       require: chosen == server
       field: object.spec.policyServer
