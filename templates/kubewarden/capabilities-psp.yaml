@@ -35,9 +35,10 @@ spec:
     added(c): c.?securityContext.capabilities.add.orValue([])
     dropped(c): c.?securityContext.capabilities.drop.orValue([])
     # Container runtimes ignore the case of a name, and some take it with the kernel's prefix.
+    bareNames: >-
+      (settings.required_drop_capabilities + ['ALL']).map(d, d.upperAscii().replace('CAP_', '', 1)).distinct()
     mustBeDropped(name): >-
-      size(settings.required_drop_capabilities) > 0 && name.matches('(?i)^(CAP_)?(ALL|' +
-        settings.required_drop_capabilities.map(d, quoteRegex(d.startsWith('CAP_') ? d.substring(4) : d)).join('|') + ')$')
+      size(settings.required_drop_capabilities) > 0 && name.upperAscii() in bareNames + bareNames.map(d, 'CAP_' + d)
     mayAdd(name): >-
       allowsAny ? !mustBeDropped(name) || name in settings.default_add_capabilities : name in settings.allowed_capabilities
   settingsChecks:

@@ -14,9 +14,9 @@ cases:
     verdict: deny
     messages: [Priority class "high" is not allowed]
     paths: [spec.priorityClassName]
-  - name: a Pod gets the default, and that class's priority
-    container: {}
-    mutated: {spec: {priorityClassName: low, priority: 10, preemptionPolicy: Never}}
+  - name: a Pod gets the default, though the server has resolved its priority already
+    podSpec: {priority: 0, preemptionPolicy: PreemptLowerPriority}
+    mutated: true
   - name: a template gets the default
     object:
       apiVersion: batch/v1
