@@ -28,7 +28,7 @@ spec:
         !container.?securityContext.allowPrivilegeEscalation.orValue(!settings.default_allow_privilege_escalation) ||
         !settings.default_allow_privilege_escalation && isWindows
       field: container.securityContext.allowPrivilegeEscalation
-      message: one of the ${kindOf(container)}containers has privilege escalation enabled (container ${container.name})
+      message: one of the ${kindOf(container)}containers has privilege escalation enabled
   mutations:
     - for: container in containers
       when: mustSay && !alwaysEscalates(container)
