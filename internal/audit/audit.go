@@ -96,6 +96,9 @@ func (r *Report) add(s *scan) {
 }
 
 func union[T comparable](list, more []T) []T {
+	if len(list) == 0 {
+		list = slices.Grow(list, len(more))
+	}
 	for _, item := range more {
 		if !slices.Contains(list, item) {
 			list = append(list, item)

@@ -24,14 +24,21 @@ type examiner struct {
 }
 
 func (e *examiner) examine(ctx context.Context, it item) item {
-	if !it.selected || it.owner != nil && isHistory(it.object) {
+	history := isHistory(it.object)
+	if !it.selected || it.owner != nil && history {
 		return it
+	}
+	// Neither is part of a creation, and they are most of a stored Pod.
+	unstructured.RemoveNestedField(it.object.Object, "metadata", "managedFields")
+	if _, ok := workloadOf(it.object.GroupVersionKind()); ok {
+		delete(it.object.Object, "status")
 	}
 	it.judged = e.judge.Object(ctx, it.object, admission.Request{})
 	if it.owner != nil {
 		it.judged = news(it.judged, it.owner)
 	}
-	if next := e.nextPod(ctx, it); next == admission.Deny || next == admission.Warn {
+	finished := history && it.object.GetKind() == "Job"
+	if next := e.nextPod(ctx, it); !finished && (next == admission.Deny || next == admission.Warn) {
 		it.nextPod = bundle.Action(next)
 	}
 	e.redact(ctx, it.object, &it.judged)
@@ -44,8 +51,6 @@ func (e *examiner) examine(ctx context.Context, it item) item {
 func (e *examiner) nextPod(ctx context.Context, it item) admission.Verdict {
 	asController := admission.Request{User: authenticationv1.UserInfo{Username: user.KubeControllerManager}}
 	switch isPod := it.object.GroupVersionKind().GroupKind() == podKind; {
-	case isHistory(it.object) && it.object.GetKind() == "Job":
-		return ""
 	case !isPod && it.judged.Mutated:
 		// Its Pods come from the template as it is stored, not as it would be repaired.
 		if pod, _ := kube.PodOf(it.judged.Before); pod != nil {

@@ -46,6 +46,7 @@ type rollup struct {
 	cluster string
 	rows    []*Result
 	byUID   map[reference]*Result // the row of every object that could own another
+	texts   map[string]string
 }
 
 type reference struct {
@@ -54,7 +55,7 @@ type reference struct {
 }
 
 func newRollup(cluster string) *rollup {
-	return &rollup{cluster: cluster, byUID: map[reference]*Result{}}
+	return &rollup{cluster: cluster, byUID: map[reference]*Result{}, texts: map[string]string{}}
 }
 
 // place finds or starts the row of an object.
@@ -110,17 +111,18 @@ func (u *rollup) add(it item) {
 	if !it.selected {
 		return
 	}
-	row, judged := it.row, it.judged
+	row, judged, object := it.row, it.judged, ""
 	if it.owner != nil {
 		if row.Owns == nil {
 			row.Owns = map[string]int{}
 		}
 		row.Owns[it.object.GetKind()]++
 		judged = news(judged, &row.Result)
-		for _, findings := range [][]judge.Finding{judged.Findings, judged.Excused} {
-			for i := range findings {
-				findings[i].Object = judged.Kind + "/" + judged.Name
-			}
+		object = judged.Kind + "/" + judged.Name
+	}
+	for _, findings := range [][]judge.Finding{judged.Findings, judged.Excused} {
+		for i, f := range findings {
+			findings[i].Object, findings[i].Message, findings[i].Path = object, u.intern(f.Message), u.intern(f.Path)
 		}
 	}
 	row.InScope = row.InScope || judged.InScope || len(judged.Errors) > 0
@@ -129,6 +131,14 @@ func (u *rollup) add(it item) {
 	if row.NextPod != bundle.Deny {
 		row.NextPod = cmp.Or(it.nextPod, row.NextPod)
 	}
+}
+
+// intern holds each text once, as most findings repeat another's.
+func (u *rollup) intern(text string) string {
+	if _, known := u.texts[text]; !known {
+		u.texts[text] = text
+	}
+	return u.texts[text]
 }
 
 // news keeps the findings on an owned object that its row does not account for,
