@@ -109,6 +109,16 @@ func (e *Env) Declaring(variables []string, functions map[string]int) (*Env, err
 	return &Env{env, true}, err
 }
 
+// Defining returns the environment with one more variable, of the type of text.
+func (e *Env) Defining(name, text string) (*Env, error) {
+	tree, issues := e.env.Compile(text)
+	if err := issues.Err(); err != nil {
+		return nil, err
+	}
+	env, err := e.env.Extend(cel.Variable(name, tree.OutputType()))
+	return &Env{env, e.mixedLiterals}, err
+}
+
 // Check compiles text, and returns the name of its type. Its error is an *Error.
 func (e *Env) Check(text string) (string, error) {
 	source := common.NewTextSource(text)

@@ -22,6 +22,12 @@ type Landing struct {
 	Differences []string
 }
 
+// The placements of a Kubewarden policy that fails the build.
+const (
+	Unsupported bundle.Placement = "unsupported" // it needs something that admitc lacks
+	Refused     bundle.Placement = "refused"     // an error says why
+)
+
 func (b *build) landings() []Landing {
 	policies := map[*rule.Rule][]string{}
 	for _, p := range b.plan.Policies {
@@ -41,6 +47,9 @@ func (b *build) landings() []Landing {
 		} else if len(l.Policies) == 0 && !failed {
 			l.Notes = append(l.Notes, "it has nothing to check with these settings and resources")
 		}
+		for _, difference := range r.Differences {
+			l.Differences = append(l.Differences, "unlike Kubewarden: "+difference)
+		}
 		for _, u := range r.Uses() {
 			for _, difference := range u.Template.Differences {
 				l.Differences = append(l.Differences, u.Template.Name+" differs: "+difference)
@@ -48,6 +57,14 @@ func (b *build) landings() []Landing {
 		}
 		list = append(list, l)
 	}
+	for _, r := range b.set.Refused {
+		l := Landing{Rule: r.Ref, Placement: Refused, Notes: r.Unsupported}
+		if len(r.Unsupported) > 0 {
+			l.Placement = Unsupported
+		}
+		list = append(list, l)
+	}
+	slices.SortStableFunc(list, func(a, b Landing) int { return a.Rule.Compare(b.Rule) })
 	return list
 }
 

@@ -156,7 +156,9 @@ func (c moduleCase) differences(t *testing.T, opts compiler.Options) map[string]
 		messages = append(messages, f.Message)
 	}
 	said := strings.Join(append(messages, result.Errors...), "\n")
-	failed := slices.ContainsFunc(result.Findings, func(f admission.Finding) bool { return f.Failed })
+	failed := slices.ContainsFunc(result.Findings, func(f admission.Finding) bool {
+		return f.Failed && !strings.Contains(f.Message, "no params found") // which is a verdict, unlike other failures
+	})
 	if verdict := result.Verdict(); failed || verdict != map[bool]admission.Verdict{true: admission.Allow, false: admission.Deny}[c.Want.Allowed] {
 		return map[string]string{"verdict": fmt.Sprintf("it is %s (failed to evaluate: %t): %s", verdict, failed, said)}
 	}

@@ -73,6 +73,11 @@ func (l *Log) Add(pos Pos, err error) {
 	}
 }
 
+// Merge records all that another log has.
+func (l *Log) Merge(other *Log) {
+	l.errors, l.notices = append(l.errors, other.errors...), append(l.notices, other.notices...)
+}
+
 // Err joins the errors in file order. It is nil when there are none.
 func (l *Log) Err() error {
 	var errs []error

@@ -24,6 +24,8 @@ type clause struct {
 	checkSlots []slot
 	// selfGuarded checks find nothing in an update that is no concern of theirs.
 	selfGuarded bool
+	// paramless is set for a part of a group whose checks all are.
+	paramless bool
 
 	edits     []edit
 	editSlots []slot
@@ -67,6 +69,9 @@ type check struct {
 	applies *celx.Expr // the rule's own conditions
 	judged  *celx.Expr // false for an update that leaves the fault as it was
 	excuse  *celx.Expr // the name of the exception that excuses it; nil if none could
+
+	// paramless is set for a group's check that must run even if no params are found.
+	paramless bool
 
 	member  string // set for a cause of a group's finding
 	path    *celx.Expr
@@ -112,12 +117,8 @@ func (c *clause) mentions(variable string) bool {
 // params gives the kind and the choice of the clause's parameters, if it has any.
 func (c *clause) params() (*admissionv1.ParamKind, *admissionv1.ParamRef) {
 	for _, u := range c.rule.Uses() {
-		if u.Template.Params != nil && u.ParamRef != nil {
-			return u.Template.Params, u.ParamRef
-		} else if u.Template.Params != nil {
-			return u.Template.Params, &admissionv1.ParamRef{
-				Selector: &metav1.LabelSelector{}, ParameterNotFoundAction: new(admissionv1.AllowAction),
-			}
+		if u.Template.Params != nil && !c.paramless {
+			return u.Params()
 		}
 	}
 	return nil, nil

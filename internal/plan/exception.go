@@ -69,8 +69,11 @@ func (l *lowering) excusing(t test) *celx.Expr {
 		imagesMatch = celx.True
 	}
 	condition := celx.And(l.namesRule(row), celx.Or(celx.Not(celx.Has(row, "images")), imagesMatch))
-	return celx.Shared(identifier(l.rule.ID, "exceptions"),
-		celx.Collect(l.applicable(), row.Name, condition, celx.Call("_[_]", celx.Select(row, "name"), celx.Int(0))))
+	names := celx.Collect(l.applicable(), row.Name, condition, celx.Call("_[_]", celx.Select(row, "name"), celx.Int(0)))
+	if l.shape.deletes {
+		names = old(names)
+	}
+	return celx.Shared(identifier(l.rule.ID, "exceptions"), names)
 }
 
 // excuse is the name of the first exception that excuses a failed test, or empty.

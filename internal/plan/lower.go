@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -22,6 +23,9 @@ type lowering struct {
 
 func (p *planner) lower(r *rule.Rule, m match) *clause {
 	c := &clause{rule: r, match: m, selfGuarded: true}
+	if m.shape.deletes {
+		c.suffix = "deletes"
+	}
 	for _, x := range p.exceptions {
 		if x.Excuses(r) {
 			c.exceptions = append(c.exceptions, x)
@@ -31,7 +35,7 @@ func (p *planner) lower(r *rule.Rule, m match) *clause {
 		c.selfGuarded = c.selfGuarded && u.Template.Updates == template.ChangedUpdates
 	}
 	l := &lowering{clause: c, tidy: p.tidy}
-	l.isNew = celx.Shared("isNew", celx.Or(isCreate, l.justInScope(), l.exceptionLapsed()))
+	l.isNew = celx.Shared("isNew", celx.Or(celx.Bool(m.shape.deletes), isCreate, l.justInScope(), l.exceptionLapsed()))
 	if r.Use != nil {
 		l.lowerUse(r.Use)
 	} else {
@@ -63,7 +67,7 @@ func (l *lowering) lowerUse(u *rule.Use) {
 		if k.applies = applies; k.any(applies).IsFalse() {
 			continue
 		}
-		k.judged = l.judged(k.test, applies, u.Template.BestPractice)
+		k.judged = celx.And(k.judged, l.judged(k.test, applies, u.Template.BestPractice))
 		k.excuse = l.excuse(k.test)
 		if l.rule.Message != "" {
 			k.message = celx.String(l.rule.Message)
@@ -81,12 +85,16 @@ func (l *lowering) checksOf(logic *template.Logic, forbid bool, complaint string
 	var checks []check
 	for _, s := range logic.Checks {
 		t := testOf(s)
-		checks = append(checks, check{test: t, path: l.pathOf(s.Field, t), message: s.Message, reason: s.Reason})
+		checks = append(checks, check{
+			test: t, judged: cmp.Or(s.Reported, celx.True), path: l.pathOf(s.Field, t), message: s.Message, reason: s.Reason,
+		})
 	}
 	for _, s := range logic.Mutations {
 		if t := l.needed(s); forbid {
 			path := l.pathOf(s.Field, t)
-			checks = append(checks, check{test: t, path: path, message: celx.Add(celx.String(complaint+": "), path, celx.String(" would change"))})
+			checks = append(checks, check{
+				test: t, judged: celx.True, path: path, message: celx.Add(celx.String(complaint+": "), path, celx.String(" would change")),
+			})
 		}
 	}
 	return checks
@@ -119,6 +127,11 @@ func (l *lowering) specialise(u *rule.Use, isNew *celx.Expr) (*template.Logic, *
 		return steps
 	}
 	logic.Checks, logic.Mutations = resolve(logic.Checks), resolve(logic.Mutations)
+	if l.shape.deletes { // there is no object to loop over or to change
+		logic.Mutations, logic.Checks = nil, slices.DeleteFunc(logic.Checks, func(s template.Step) bool {
+			return len(s.Loops) > 0 && s.Loops[0].Over.Mentions(object.Name) && !s.Loops[0].Over.Mentions(oldObject.Name)
+		})
+	}
 	if logic.When.Mentions(template.PodVars...) {
 		return logic, celx.False
 	}

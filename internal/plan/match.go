@@ -19,11 +19,18 @@ type shape struct {
 	name string
 	// variant keeps apart matches that CEL could not tell apart within a policy.
 	variant string
+	// deletes keeps apart the requests that have no object, on which other rules' loops would fail.
+	deletes bool
 }
 
 const otherShape = "other"
 
-func (s shape) String() string { return s.name + " " + s.variant }
+func (s shape) String() string {
+	if s.deletes {
+		return s.name + " deletes " + s.variant
+	}
+	return s.name + " " + s.variant
+}
 
 func shapeName(resource schema.GroupResource) string {
 	if w, ok := kube.WorkloadOf(resource); ok && len(w.Template) == 2 {
@@ -81,12 +88,13 @@ func matches(r *rule.Rule) []match {
 	for _, u := range r.Uses() {
 		known = append(known, u.Template.Resources...)
 	}
-	byShape := map[string]*match{}
+	byShape := map[shape]*match{}
 	add := func(name string, s slot) {
-		if byShape[name] == nil {
-			byShape[name] = &match{shape: shape{name: name}}
+		key := shape{name: name, deletes: s.operation == admissionv1.Delete}
+		if byShape[key] == nil {
+			byShape[key] = &match{shape: key}
 		}
-		byShape[name].slots = append(byShape[name].slots, s)
+		byShape[key].slots = append(byShape[key].slots, s)
 	}
 	var excluded []slot
 	for _, s := range slotsOf(r) {
@@ -105,9 +113,9 @@ func matches(r *rule.Rule) []match {
 		}
 	}
 	var list []match
-	for name, m := range byShape {
+	for _, m := range byShape {
 		m.slots = distinct(m.slots)
-		if name == otherShape {
+		if m.shape.name == otherShape {
 			m.excluded = distinct(excluded)
 			m.shape.variant = fmt.Sprintf("%#v %#v", m.slots, m.excluded)
 		} else if _, isWorkload := m.workload(); !isWorkload {
@@ -115,7 +123,7 @@ func matches(r *rule.Rule) []match {
 		}
 		list = append(list, *m)
 	}
-	slices.SortFunc(list, func(a, b match) int { return cmp.Compare(a.shape.name, b.shape.name) })
+	slices.SortFunc(list, func(a, b match) int { return cmp.Compare(a.shape.String(), b.shape.String()) })
 	return list
 }
 

@@ -95,13 +95,16 @@ func buckets(clauses []*clause, keyOf func(*clause) string) [][]*clause {
 }
 
 // byReason gives the clause's checks as one clause per status reason, of which
-// a policy has only one.
+// a policy has only one. Likewise it either has params or not.
 func (c *clause) byReason() []*clause {
 	var parts []*clause
 	for _, k := range c.checks {
-		i := slices.IndexFunc(parts, func(part *clause) bool { return part.checks[0].reason == k.reason })
+		i := slices.IndexFunc(parts, func(part *clause) bool { return part.checks[0].reason == k.reason && part.paramless == k.paramless })
 		if i < 0 {
 			i, parts = len(parts), append(parts, c.part(string(k.reason), nil))
+			if parts[i].paramless = k.paramless; k.paramless {
+				parts[i].suffix += "paramless"
+			}
 		}
 		parts[i].checks = append(parts[i].checks, k)
 	}

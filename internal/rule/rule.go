@@ -26,6 +26,8 @@ type Rule struct {
 	Mutation   Mutation
 	Message    string // the user's own
 	SkipAudit  bool
+	// Differences are those from Kubewarden that no template accounts for.
+	Differences []string
 
 	Use *Use // of a rule that is not a group
 	// Expression and Members make a group.

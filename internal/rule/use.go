@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/admitc/admitc/celx"
@@ -73,6 +74,14 @@ func settingPos(field *celx.Expr, settings *document.Node, pos diag.Pos) diag.Po
 		}
 	}
 	return pos
+}
+
+// Params gives the kind and the choice of the use's parameters, if it has any.
+func (u *Use) Params() (*admissionv1.ParamKind, *admissionv1.ParamRef) {
+	if u.Template.Params == nil || u.ParamRef != nil {
+		return u.Template.Params, u.ParamRef
+	}
+	return u.Template.Params, &admissionv1.ParamRef{Selector: &metav1.LabelSelector{}, ParameterNotFoundAction: new(admissionv1.AllowAction)}
 }
 
 // NeedsWebhook reports whether the use calls a function that only the webhook has.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -14,6 +15,7 @@ import (
 	"github.com/admitc/admitc/internal/diag"
 	"github.com/admitc/admitc/internal/document"
 	"github.com/admitc/admitc/internal/rule"
+	"github.com/admitc/admitc/internal/template"
 )
 
 const kubewardenGroup = "policies.kubewarden.io"
@@ -50,7 +52,7 @@ type objectSpec struct {
 	Message         string      `json:"message"`
 	BackgroundAudit *bool       `json:"backgroundAudit"`
 	SideEffects     sideEffects `json:"sideEffects"`
-	// Neither means anything without a policy server.
+	// Neither has an effect, as there is no policy server.
 	PolicyServer            string `json:"policyServer"`
 	AllowInsideOwnNamespace bool   `json:"allowInsideAdmissionControllerNamespace"`
 }
@@ -77,6 +79,10 @@ type policy struct {
 	message  string
 	mutating bool
 	noAudit  bool
+	// sparesOwnNamespace is set where Kubewarden would leave out its own namespace.
+	sparesOwnNamespace bool
+	// unsupported says what admitc lacks for it.
+	unsupported []string
 }
 
 // at is the place of a field, or of the policy if it lacks the field.
@@ -169,6 +175,7 @@ func (l *loader) policyObject(doc *document.Node, kind string, form policyKind) 
 	}
 	p.scope, p.mode, p.message = common.scopeSpec, common.Mode, common.Message
 	p.noAudit = common.BackgroundAudit != nil && !*common.BackgroundAudit
+	p.sparesOwnNamespace = !form.namespaced && !common.AllowInsideOwnNamespace
 	if checkName(name, doc.Get("metadata", "name").PosOr(doc.Pos), l.log) {
 		l.addPolicy(p)
 	}
@@ -220,7 +227,9 @@ func (l *loader) addPolicy(p *policy) {
 	switch {
 	case !p.mutating:
 		r.Mutation = rule.ForbidMutations
-	case p.mode != monitor:
+	case p.mode == monitor:
+		r.Mutation = rule.DeferMutations
+	default:
 		r.Mutation = rule.ApplyMutations
 	}
 	if p.mode == monitor {
@@ -235,7 +244,24 @@ func (l *loader) addPolicy(p *policy) {
 	}
 	if usable = l.readScope(p, r, usable) && usable; !usable {
 		l.broken = append(l.broken, r.ID)
+		l.Refused = append(l.Refused, Refusal{r.Ref, p.unsupported})
 		return
 	}
+	r.Differences = differences(p, r)
 	l.Rules = append(l.Rules, r)
+}
+
+// differences lists how the rule is unlike the policy, beyond what its modules say.
+func differences(p *policy, r *rule.Rule) []string {
+	var list []string
+	if p.sparesOwnNamespace {
+		list = append(list, "A cluster-wide policy also covers Kubewarden's own namespace, unless its namespaceSelector leaves that out.")
+	}
+	if slices.ContainsFunc(r.Uses(), func(u *rule.Use) bool { return u.Template.Updates == template.ChangedUpdates }) {
+		list = append(list, "A module judges an update only if it changes what the module inspects, but does so through subresources too.")
+	}
+	if r.FailurePolicy == admissionv1.Ignore && r.Action == bundle.Deny && r.Placement() != bundle.Webhook {
+		list = append(list, "failurePolicy: Ignore concerns only the webhook. A native policy that cannot be evaluated denies.")
+	}
+	return list
 }

@@ -2,7 +2,6 @@ package source
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"strings"
 
@@ -62,18 +61,21 @@ func (l *loader) readScope(p *policy, r *rule.Rule, hasModules bool) bool {
 	var log diag.Log
 	spec := p.scope
 	for _, n := range spec.Rules {
-		r.Scope.Resources = append(r.Scope.Resources, l.readRule(p, n, &log))
+		r.Scope.Resources = append(r.Scope.Resources, readRule(p, n, &log))
 	}
 	if len(spec.Rules) == 0 && p.Kind != PoliciesFile {
 		log.Errorf(p.at("rules"), "a policy needs rules, which say what requests it judges")
 	} else if len(spec.Rules) == 0 && hasModules {
-		r.Scope.Resources = l.defaultRules(r, &log)
+		r.Scope.Resources = defaultRules(r, &log)
 	}
 	if spec.MatchPolicy == matchPolicy(admissionv1.Exact) {
 		r.Scope.MatchPolicy = admissionv1.Exact
 	}
 	r.Scope.ObjectSelector = readSelector(spec.ObjectSelector, p.at("objectSelector"), &log)
 	r.Scope.NamespaceSelector = readSelector(spec.NamespaceSelector, p.at("namespaceSelector"), &log)
+	if labels := p.node.Get("namespaceSelector", "matchLabels"); p.sparesOwnNamespace && labels != nil && len(labels.Fields) > 0 {
+		log.Noticef(labels.Pos, "Kubewarden drops a namespaceSelector's matchLabels, but they count here, so %s now covers only these namespaces", p.Ref)
+	}
 	if p.namespaced {
 		r.Scope.NamespaceSelector = &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: p.Namespace}}
 		for _, field := range []string{"namespaceSelector", "allowInsideAdmissionControllerNamespace"} {
@@ -94,7 +96,7 @@ func (l *loader) readScope(p *policy, r *rule.Rule, hasModules bool) bool {
 	if r.TimeoutSeconds < minTimeout || r.TimeoutSeconds > maxTimeout {
 		log.Errorf(p.at("timeoutSeconds"), "timeoutSeconds must be from %d to %d", minTimeout, maxTimeout)
 	}
-	l.log.Add(p.pos, log.Err())
+	l.log.Merge(&log)
 	return log.Err() == nil
 }
 
@@ -108,7 +110,7 @@ func readSelector(selector *metav1.LabelSelector, pos diag.Pos, log *diag.Log) *
 	return selector
 }
 
-func (l *loader) readRule(p *policy, n *document.Node, log *diag.Log) admissionv1.RuleWithOperations {
+func readRule(p *policy, n *document.Node, log *diag.Log) admissionv1.RuleWithOperations {
 	var spec struct {
 		Operations  []operation   `json:"operations"`
 		APIGroups   []string      `json:"apiGroups"`
@@ -139,14 +141,14 @@ func (l *loader) readRule(p *policy, n *document.Node, log *diag.Log) admissionv
 		entry.Scope = &scope
 	}
 	if p.namespaced {
-		l.confine(p, &entry, n, log)
+		confine(p, &entry, n, log)
 	}
 	return entry
 }
 
 // confine keeps a namespaced policy's rule from reaching beyond the namespace. A
 // selector alone would not, as it never filters cluster-scoped objects.
-func (l *loader) confine(p *policy, entry *admissionv1.RuleWithOperations, n *document.Node, log *diag.Log) {
+func confine(p *policy, entry *admissionv1.RuleWithOperations, n *document.Node, log *diag.Log) {
 	const reportsGroup = "wgpolicyk8s.io"
 	anyGroup := slices.Contains(entry.APIGroups, "*")
 	var outside []*document.Node
@@ -162,7 +164,7 @@ func (l *loader) confine(p *policy, entry *admissionv1.RuleWithOperations, n *do
 		}
 	}
 	for _, name := range outside {
-		report, what := l.log.Noticef, "this part of the rule"
+		report, what := log.Noticef, "this part of the rule"
 		if len(outside) == len(entry.Resources) {
 			report, what = log.Errorf, "this rule"
 		}
@@ -185,7 +187,7 @@ func isClusterScoped(groups []string, resource string) bool {
 }
 
 // defaultRules match the kinds that a policy's modules inspect.
-func (l *loader) defaultRules(r *rule.Rule, log *diag.Log) []admissionv1.RuleWithOperations {
+func defaultRules(r *rule.Rule, log *diag.Log) []admissionv1.RuleWithOperations {
 	const advice = "add rules to this entry, as a ClusterAdmissionPolicy has them"
 	var resources []schema.GroupResource
 	var operations []admissionv1.OperationType
@@ -200,7 +202,7 @@ func (l *loader) defaultRules(r *rule.Rule, log *diag.Log) []admissionv1.RuleWit
 	if len(resources) == 0 {
 		log.Errorf(r.Pos, "%s can judge any kind, and a policies.yml does not say which; %s", anyKind, advice)
 	} else if anyKind != "" {
-		l.log.Noticef(r.Pos, "%s can judge any kind, but here gets only those of the other members; for more, %s", anyKind, advice)
+		log.Noticef(r.Pos, "%s can judge any kind, but here gets only those of the other members; for more, %s", anyKind, advice)
 	}
 	slices.Sort(operations)
 	return ResourceRules(resources, slices.Compact(operations))
@@ -225,7 +227,7 @@ func (l *loader) readCondition(n *document.Node, r *rule.Rule, log *diag.Log) {
 	}
 	got, err := celx.EnvFor(l.target).Check(text.Text)
 	if err != nil {
-		logCEL(log, text, err)
+		template.LogCEL(log, text, 0, err)
 		return
 	} else if got != "bool" {
 		log.Errorf(text.PosAt(0), "a match condition must be bool, but this is %s", got)
@@ -238,13 +240,4 @@ func (l *loader) readCondition(n *document.Node, r *rule.Rule, log *diag.Log) {
 		}
 	}
 	r.Conditions = celx.And(r.Conditions, e)
-}
-
-// logCEL logs an error in the expression that n holds.
-func logCEL(log *diag.Log, n *document.Node, err error) {
-	offset := 0
-	if at, ok := errors.AsType[*celx.Error](err); ok {
-		offset = at.Offset
-	}
-	log.Errorf(n.PosAt(offset), "%v", err)
 }

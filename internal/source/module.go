@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/version"
 
+	"github.com/admitc/admitc/celx"
 	"github.com/admitc/admitc/internal/diag"
 	"github.com/admitc/admitc/internal/document"
 	"github.com/admitc/admitc/internal/rule"
@@ -145,30 +146,38 @@ func moduleNames() []string {
 	return slices.Compact(names)
 }
 
-// findModule is nil, and has logged why, if no usable template stands for a module.
-func (l *loader) findModule(r reference, n *document.Node) *template.Template {
+// findModule finds the template that stands for a module. One that has errors is known, but nil.
+func (l *loader) findModule(r reference, n *document.Node) (t *template.Template, known bool) {
 	for _, tag := range []string{cmp.Or(r.tag, "latest"), ""} {
-		if t, mapped := l.modules[reference{r.identity(), tag}]; mapped {
-			return t
+		if t, known = l.modules[reference{r.identity(), tag}]; known {
+			return t, true
 		}
 	}
-	if t, own := l.templates[r.repository]; own {
-		return t
+	if t, known = l.templates[r.repository]; known {
+		return t, true
 	}
 	name, registry := r.official()
-	t := builtinModules()[r.identity()]
-	if t == nil {
-		l.log.Errorf(n.Pos, "%s", whyNoTemplate(r))
-	} else if registry != officialHost && !l.mirrors[registry] {
+	if t, known = builtinModules()[r.identity()]; known && registry != officialHost && !l.mirrors[registry] {
 		l.mirrors[registry] = true
 		l.log.Noticef(n.Pos, "taking %s for a mirror of %s, and so its %s for the official module", registry, officialHost, name)
 	}
-	return t
+	return t, known
+}
+
+// unsupported says why some of the official modules have no template.
+var unsupported = map[string]string{
+	"env-variable-secrets-scanner": "decodes base64 and runs more patterns than admission CEL can",
+	"image-cve":                    "reads the reports of a scanner",
+	"kyverno-dsl":                  "runs Kyverno's engine",
+	"kyverno-validator":            "runs Kyverno's engine",
 }
 
 func whyNoTemplate(r reference) string {
 	const writeOne = "write a Template that lists it under modules (see docs/writing-rules.md), or leave this policy to Kubewarden"
-	if name, _ := r.official(); name != "" {
+	name, _ := r.official()
+	if reason := unsupported[strings.TrimPrefix(r.identity(), officialPath)]; name != "" && reason != "" {
+		return fmt.Sprintf("the module %s is not supported, as it %s; %s", name, reason, writeOne)
+	} else if name != "" {
 		return fmt.Sprintf("%s If the name is right, %s", diag.Unknown("module", name, moduleNames()), writeOne)
 	}
 	base := strings.TrimSuffix(r.repository[strings.LastIndex(r.repository, "/")+1:], ".wasm")
@@ -192,7 +201,11 @@ func (l *loader) useModule(p *policy, spec moduleSpec, node *document.Node) *rul
 		return nil
 	}
 	module, ref := node.Get("module"), parseReference(spec.Module)
-	t := l.findModule(ref, module)
+	t, known := l.findModule(ref, module)
+	if !known {
+		l.log.Errorf(module.Pos, "%s", whyNoTemplate(ref))
+		p.unsupported = append(p.unsupported, "no template stands for "+ref.repository)
+	}
 	if t == nil {
 		return nil
 	}
@@ -200,7 +213,16 @@ func (l *loader) useModule(p *policy, spec moduleSpec, node *document.Node) *rul
 		l.log.Noticef(settings.Pos, "%s has no settings, so these are ignored", t.Name)
 		spec.Settings = nil
 	}
-	u := rule.NewUse(t, spec.Settings, ref.version(), module.Pos, l.log)
+	if call := template.HostCall(spec.Settings); call != "" && t.Name == template.CELPolicy {
+		p.unsupported = append(p.unsupported, "its CEL uses "+call)
+	}
+	if ref.version() == "" && ref.tag != "latest" && dependsOnVersion(t) {
+		l.log.Noticef(module.Pos, "this reference has no version, so %s has the meaning of its newest; older ones differ", t.Name)
+	}
+	u := l.use(t, spec.Settings, ref.version(), module.Pos)
+	if u != nil && u.ParamRef != nil && p.namespaced {
+		l.log.Errorf(spec.Settings.Pos, "an %s cannot read the cluster, so it has no params; use a Cluster%[1]s", p.Kind)
+	}
 	for i, kind := range spec.Lookups {
 		if kind.APIVersion == "" || kind.Kind == "" {
 			l.log.Errorf(node.Get("contextAwareResources").Items[i].Pos, "an item of contextAwareResources needs an apiVersion and a kind")
@@ -209,4 +231,8 @@ func (l *loader) useModule(p *policy, spec moduleSpec, node *document.Node) *rul
 		}
 	}
 	return u
+}
+
+func dependsOnVersion(t *template.Template) bool {
+	return slices.ContainsFunc(t.Logic().Exprs(), func(e *celx.Expr) bool { return e.Mentions(template.ModuleVersionVar) })
 }

@@ -87,7 +87,7 @@ func (l *loader) addSafeguards(name string, pos diag.Pos, spec SafeguardsSpec, r
 		level := cmp.Or(Level(own.Level), spec.Level)
 		var use *rule.Use
 		if t := l.findTemplate(id, at); t != nil {
-			use = rule.NewUse(t, withContext(own.Settings, context, t), "", at, l.log)
+			use = l.use(t, withContext(own.Settings, context, t), "", at)
 		}
 		if use == nil || level == Disabled {
 			l.broken = append(l.broken, id)

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/admitc/admitc/celx"
+	"github.com/admitc/admitc/internal/bundle"
 	"github.com/admitc/admitc/internal/diag"
 	"github.com/admitc/admitc/internal/document"
 	"github.com/admitc/admitc/internal/rule"
@@ -23,6 +24,14 @@ type Set struct {
 	Rules      []*rule.Rule // in the order of their Refs
 	Exceptions []rule.Exception
 	Templates  []*template.Template // the user's own
+	Refused    []Refusal
+}
+
+// A Refusal is a Kubewarden policy that gave no rule. The log says why.
+type Refusal struct {
+	bundle.Ref
+	// Unsupported names what admitc lacks for it. It is empty if the fault is the policy's.
+	Unsupported []string
 }
 
 type loader struct {

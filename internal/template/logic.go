@@ -52,6 +52,9 @@ type Step struct {
 	// Field is the path that a check points at, if any, or that a mutation edits.
 	Field *celx.Expr
 
+	// Reported, if set, is false where the finding of an earlier check stands for this one.
+	Reported *celx.Expr
+
 	Message *celx.Expr
 	Reason  metav1.StatusReason
 	Notice  bool // a settings check that does not fail the build
@@ -96,7 +99,7 @@ func (s Step) Exprs() []*celx.Expr {
 }
 
 func (s *Step) slots() []**celx.Expr {
-	slots := []**celx.Expr{&s.When, &s.Field, &s.Message, &s.Value}
+	slots := []**celx.Expr{&s.When, &s.Reported, &s.Field, &s.Message, &s.Value}
 	for i := range s.Loops {
 		slots = append(slots, &s.Loops[i].Over)
 	}

@@ -121,10 +121,7 @@ func (s *scope) parse(n *document.Node, offset int, text, wantType string) *celx
 		err = s.typeCheck(text, e, wantType)
 	}
 	if err != nil {
-		if at, ok := errors.AsType[*celx.Error](err); ok {
-			offset += at.Offset
-		}
-		s.log.Errorf(n.PosAt(offset), "%v", err)
+		LogCEL(s.log, n, offset, err)
 		return celx.True
 	}
 	if e = s.expand(e); e.Nodes() > MaxNodes {
@@ -132,6 +129,14 @@ func (s *scope) parse(n *document.Node, offset int, text, wantType string) *celx
 		return celx.True
 	}
 	return e
+}
+
+// LogCEL logs an error in the CEL that stands at a rune offset of n's text.
+func LogCEL(log *diag.Log, n *document.Node, offset int, err error) {
+	if at, ok := errors.AsType[*celx.Error](err); ok {
+		offset += at.Offset
+	}
+	log.Errorf(n.PosAt(offset), "%v", err)
 }
 
 // expand writes out the definitions in e.

@@ -125,7 +125,7 @@ func must(log *diag.Log) {
 
 func parseHeader(name string, node *document.Node, log *diag.Log) (*Template, *spec) {
 	s := &spec{Operations: []operation{"CREATE", "UPDATE"}}
-	if node.Decode(s, log) && len(s.Checks)+len(s.Mutations) == 0 {
+	if node.Decode(s, log) && len(s.Checks)+len(s.Mutations) == 0 && name != CELPolicy {
 		log.Errorf(node.Pos, "the template has no checks and no mutations")
 	}
 	t := &Template{Name: name, Pos: node.Pos, Header: s.Header, Resources: ParseResources(s.Resources, log)}

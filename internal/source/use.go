@@ -1,0 +1,29 @@
+package source
+
+import (
+	"github.com/admitc/admitc/celx"
+	"github.com/admitc/admitc/internal/diag"
+	"github.com/admitc/admitc/internal/document"
+	"github.com/admitc/admitc/internal/rule"
+	"github.com/admitc/admitc/internal/template"
+)
+
+// use is rule.NewUse, also for the template whose checks are in its settings.
+func (l *loader) use(t *template.Template, settings *document.Node, version string, pos diag.Pos) *rule.Use {
+	if t.Name != template.CELPolicy {
+		return rule.NewUse(t, settings, version, pos, l.log)
+	}
+	var own diag.Log
+	defer l.log.Merge(&own)
+	settings = t.Respelt(settings)
+	if t.ReadSettings(settings, pos, &own); own.Err() != nil {
+		return nil
+	}
+	t, ref := t.WithValidations(settings, celx.EnvFor(l.target), &own)
+	if own.Err() != nil {
+		return nil
+	}
+	u := rule.NewUse(t, settings, version, pos, &own)
+	u.ParamRef = ref
+	return u
+}

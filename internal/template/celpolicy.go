@@ -1,0 +1,241 @@
+package template
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/google/cel-go/common/operators"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/admitc/admitc/celx"
+	"github.com/admitc/admitc/internal/diag"
+	"github.com/admitc/admitc/internal/document"
+)
+
+// CELPolicy names the one built-in template whose checks are in its settings.
+const CELPolicy = "cel-policy"
+
+// A celPolicy reads those settings.
+type celPolicy struct {
+	env       *celx.Env
+	log       *diag.Log
+	hasParams bool
+	variables map[string]*celx.Expr
+}
+
+// WithValidations completes the CELPolicy template from settings that
+// ReadSettings has accepted, and gives their choice of params.
+func (t *Template) WithValidations(settings *document.Node, env *celx.Env, log *diag.Log) (*Template, *admissionv1.ParamRef) {
+	whole := *t
+	var ref *admissionv1.ParamRef
+	settings.Get("paramKind").Decode(&whole.Params, log)
+	if settings.Get("paramRef").Decode(&ref, log); (ref == nil) != (whole.Params == nil) {
+		log.Errorf(cmp.Or(settings.Get("paramKind"), settings.Get("paramRef")).Pos, "paramKind and paramRef need each other")
+	} else if ref != nil {
+		checkParamRef(ref, settings, log)
+	}
+	p := &celPolicy{env: env, log: log, hasParams: whole.Params != nil, variables: map[string]*celx.Expr{}}
+	for _, n := range settings.Get("variables").Unpack() {
+		p.define(n.Get("name"), n.Get("expression"))
+	}
+	logic, passed := &Logic{When: celx.True}, celx.True
+	for _, n := range settings.Get("validations").Unpack() {
+		valid := celx.Shared("valid", p.expression(n.Get("expression"), "bool"))
+		logic.Checks = append(logic.Checks, Step{Pos: n.Pos, When: celx.Not(valid), Reported: passed, Message: p.message(n), Reason: p.reason(n.Get("reason"))})
+		passed = celx.And(passed, valid)
+	}
+	whole.Logic = func() *Logic { return logic }
+	return &whole, ref
+}
+
+func checkParamRef(ref *admissionv1.ParamRef, settings *document.Node, log *diag.Log) {
+	pos := settings.Get("paramRef").Pos
+	if (ref.Name == "") == (ref.Selector == nil) {
+		log.Errorf(pos, "paramRef needs either a name or a selector")
+	}
+	_, err := metav1.LabelSelectorAsSelector(ref.Selector)
+	log.Add(pos, err)
+	if settings.Get("failurePolicy").String() == string(admissionv1.Ignore) {
+		ref.ParameterNotFoundAction = new(admissionv1.AllowAction)
+	}
+}
+
+func (p *celPolicy) define(name, text *document.Node) {
+	if name.Text == "params" || p.variables[name.Text] != nil {
+		p.log.Errorf(name.Pos, "the name %s is taken; choose another", name.Text)
+		return
+	}
+	value := p.expression(text, "")
+	if p.variables[name.Text] = value; celx.IsIdentifier(name.Text) {
+		p.variables[name.Text] = celx.Shared(name.Text, value)
+	}
+	if env, err := p.env.Defining("variables."+name.Text, text.Text); err == nil { // any error is logged
+		p.env = env
+	}
+}
+
+func (p *celPolicy) message(validation *document.Node) *celx.Expr {
+	message := validation.Get("message")
+	text := strings.TrimSpace(message.String())
+	if strings.ContainsAny(text, "\r\n") {
+		p.log.Errorf(message.Pos, "a message cannot have a line break")
+	}
+	if expression := validation.Get("messageExpression"); strings.TrimSpace(expression.String()) != "" {
+		return celx.ToString(p.expression(expression, "string"))
+	}
+	return celx.String(cmp.Or(text, "failed expression: "+strings.Join(strings.Fields(validation.Get("expression").Text), " ")))
+}
+
+func (p *celPolicy) reason(n *document.Node) metav1.StatusReason {
+	switch reason := metav1.StatusReason(n.String()); reason {
+	case metav1.StatusReasonInvalid:
+		return "" // the default, so that it fuses with other rules
+	case metav1.StatusReasonUnauthorized:
+		p.log.Noticef(n.Pos, "Kubernetes refuses the reason Unauthorized, so this denial is Forbidden")
+		return metav1.StatusReasonForbidden
+	default:
+		return reason
+	}
+}
+
+var hostCall = regexp.MustCompile(`\b(kw|base64)\s*\.\s*\w+`)
+
+var insteadOf = map[string]string{
+	"kw.k8s":      "read the Namespace as namespaceObject or another object through paramKind, or write a Template with lookups",
+	"kw.sigstore": "use the module verify-image-signatures, in a group with this policy if need be",
+}
+
+// HostCall finds the first use, in CELPolicy's settings, of a library that only
+// Kubewarden has. It is empty if there is none.
+func HostCall(settings *document.Node) string {
+	for _, n := range slices.Concat(settings.Get("variables").Unpack(), settings.Get("validations").Unpack()) {
+		if call := cmp.Or(hostCallIn(n.Get("expression").String()), hostCallIn(n.Get("messageExpression").String())); call != "" {
+			return call
+		}
+	}
+	return ""
+}
+
+func hostCallIn(text string) string {
+	if !hostCall.MatchString(text) {
+		return ""
+	}
+	e, err := celx.Parse(text)
+	for _, call := range hostCall.FindAllStringSubmatch(text, -1) {
+		if err == nil && e.Mentions(call[1]) {
+			return call[0]
+		}
+	}
+	return ""
+}
+
+// expression gives a stand-in, and has logged why, if the text is not valid.
+func (p *celPolicy) expression(n *document.Node, wantType string) *celx.Expr {
+	if call := hostCallIn(n.Text); call != "" {
+		name := strings.Join(strings.Fields(call), "")
+		p.log.Errorf(n.PosOf(call), "%s exists only in Kubewarden; %s", name, cmp.Or(insteadOf[name], "do without it, or leave this policy to Kubewarden"))
+		return celx.True
+	}
+	got, err := p.env.Check(n.Text)
+	if err != nil {
+		LogCEL(p.log, n, 0, err)
+		return celx.True
+	}
+	e := p.withVariables(asInKubewarden(celx.Unshadow(celx.MustParse(n.Text), Reserved)), n)
+	switch {
+	case e == nil:
+	case e.Nodes() > MaxNodes:
+		p.log.Errorf(n.Pos, "with its variables written out, the expression has more than %d parts", MaxNodes)
+	case e.Mentions("variables"):
+		p.log.Errorf(n.PosOf("variables"), "a variable is used by its name, as in variables.replicas")
+	case e.Mentions("params") && !p.hasParams:
+		p.log.Errorf(n.PosOf("params"), "params exists only with paramKind and paramRef")
+	case e.Mentions("authorizer"):
+		p.log.Errorf(n.PosOf("authorizer"), "cel-policy has no authorizer; a Template does")
+	case wantType != "" && got != wantType && p.log.Err() == nil: // a broken variable has no type
+		p.log.Errorf(n.PosAt(0), "this must be %s, but is %s", wantType, got)
+	default:
+		return e
+	}
+	return celx.True
+}
+
+// withVariables writes out the variables in e. It is nil if one is not defined.
+func (p *celPolicy) withVariables(e *celx.Expr, n *document.Node) *celx.Expr {
+	for part := range e.All() {
+		if part.Kind == celx.SelectKind && part.Args[0].Equal(celx.Ident("variables")) && p.variables[part.Name] == nil {
+			p.log.Errorf(n.PosOf("variables."+part.Name), "%s", diag.Unknown("variable", part.Name, slices.Collect(maps.Keys(p.variables))))
+			return nil
+		}
+	}
+	var entries []*celx.Expr
+	for name, value := range p.variables {
+		entries = append(entries, celx.String(name), value)
+	}
+	table := celx.Map(entries...)
+	return celx.Rewrite(e, func(e *celx.Expr) *celx.Expr {
+		switch {
+		case len(e.Args) != 1 || !e.Args[0].Equal(celx.Ident("variables")):
+		case e.Kind == celx.SelectKind:
+			return celx.Select(table, e.Name)
+		case e.Kind == celx.HasKind:
+			return celx.Has(table, e.Name)
+		}
+		return e
+	})
+}
+
+var arithmetic = []string{operators.Add, operators.Subtract, operators.Multiply, operators.Divide}
+
+func isDouble(e *celx.Expr) bool {
+	return celx.TypeOf(e) == "double" || e.IsCall("double") || slices.Contains(arithmetic, e.Name) && slices.ContainsFunc(e.Args, isDouble)
+}
+
+// asInKubewarden keeps working what counts on two ways in which the module
+// differs: its numbers are doubles, and an absent object is an empty map.
+func asInKubewarden(e *celx.Expr) *celx.Expr {
+	return celx.Rewrite(e, func(e *celx.Expr) *celx.Expr {
+		comparesToNull := slices.ContainsFunc(e.Args, celx.Null.Equal)
+		if e.Kind != celx.CallKind && !e.IsCall("size") || comparesToNull {
+			return e
+		}
+		args := slices.Clone(e.Args)
+		for i, arg := range args {
+			if slices.Contains(arithmetic, e.Name) && isDouble(e) && !isDouble(arg) {
+				args[i] = celx.Call("double", arg)
+			} else if arg.Kind == celx.IdentKind && (arg.Name == "object" || arg.Name == "oldObject") {
+				args[i] = celx.If(celx.Eq(arg, celx.Null), celx.Map(), arg)
+			}
+		}
+		return celx.Call(e.Name, args...)
+	})
+}
+
+// Respelt gives settings with each key in the case that the schema has it,
+// since modules written in Go take any.
+func (t *Template) Respelt(settings *document.Node) *document.Node {
+	return (&Schema{Properties: t.Settings}).respelt(settings)
+}
+
+func (s *Schema) respelt(n *document.Node) *document.Node {
+	if s == nil || n == nil {
+		return n
+	}
+	own := *n
+	own.Items, own.Fields = slices.Clone(n.Items), slices.Clone(n.Fields)
+	for i, item := range own.Items {
+		own.Items[i] = s.Items.respelt(item)
+	}
+	for i, f := range own.Fields {
+		for key, property := range s.Properties {
+			if strings.EqualFold(key, f.Key) {
+				own.Fields[i].Key, own.Fields[i].Value = key, property.respelt(f.Value)
+			}
+		}
+	}
+	return &own
+}
