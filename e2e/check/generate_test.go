@@ -103,7 +103,7 @@ func (g generator) podSpec(restart string) string {
 		g.mostly("securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}", "", "securityContext: {runAsUser: 0}",
 			"securityContext: {runAsNonRoot: true, sysctls: [{name: kernel.msgmax, value: '1'}]}", "securityContext: {seLinuxOptions: {type: spc_t}, fsGroup: 5}"),
 		g.pick("", "volumes: null", "volumes: [{name: v, "+g.mostly(g.pick("emptyDir: {}", "configMap: {name: c}", "secret: {secretName: s}"),
-			"hostPath: {path: /var/log}", "nfs: {server: nfs.example.com, path: /}", "downwardAPI: {items: [{path: n, fieldRef: {fieldPath: metadata.name}}]}",
+			"hostPath: {path: /var/log}", "nfs: {server: nfs.example.com, path: /}", "downwardAPI: {items: [{path: name, fieldRef: {fieldPath: metadata.name}}]}",
 			"projected: {sources: [{serviceAccountToken: {path: t}}]}", "rbd: {monitors: [m], image: i}", "azureDisk: {diskName: d, diskURI: 'https://example.com/d'}",
 			"ephemeral: {volumeClaimTemplate: {spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}}", "emptyDir: null")+"}]"))
 }

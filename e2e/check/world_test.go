@@ -74,11 +74,13 @@ func (w *world) store(t *testing.T, object *unstructured.Unstructured) {
 // addSamples keeps the objects that are valid on this server.
 func (w *world) addSamples(t *testing.T, origin string, atLeast int, objects []manifest.Object) {
 	ready, before := map[string]bool{}, len(w.samples)
+	objects = slices.DeleteFunc(objects, func(o manifest.Object) bool {
+		object := o.Unstructured()
+		_, _, err := kube.Decode(object)
+		return err != nil || object.GetName() == "" || !w.Serves(object)
+	})
 	for _, o := range objects {
 		object := o.Unstructured()
-		if _, _, err := kube.Decode(object); err != nil || object.GetName() == "" || !w.Serves(object) {
-			continue
-		}
 		account, _, _ := unstructured.NestedString(object.Object, "spec", "serviceAccountName")
 		alias, _, _ := unstructured.NestedString(object.Object, "spec", "serviceAccount")
 		meta := metav1.ObjectMeta{Name: cmp.Or(account, alias, "default"), Namespace: cmp.Or(object.GetNamespace(), "default")}
@@ -87,7 +89,9 @@ func (w *world) addSamples(t *testing.T, origin string, atLeast int, objects []m
 			w.Create(t, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: meta.Namespace}})
 			w.Create(t, &corev1.ServiceAccount{ObjectMeta: meta})
 		}
-		if reply := w.DryRun(t, object); reply.Object != nil {
+	}
+	for _, o := range objects {
+		if reply := w.DryRun(t, o.Unstructured()); reply.Object != nil {
 			w.samples = append(w.samples, sample{o, reply.Object})
 		}
 	}
@@ -111,6 +115,9 @@ func stable(t *testing.T, fields map[string]any) (kept map[string]any) {
 	if kept["kind"] == "Job" { // one with no labels shares a map with its template, until something copies it
 		for _, label := range []string{"controller-uid", "job-name", "batch.kubernetes.io/controller-uid", "batch.kubernetes.io/job-name"} {
 			unstructured.RemoveNestedField(kept, "metadata", "labels", label)
+		}
+		if labels, _, _ := unstructured.NestedMap(kept, "metadata", "labels"); len(labels) == 0 {
+			unstructured.RemoveNestedField(kept, "metadata", "labels")
 		}
 	}
 	if spec, _ := kept["spec"].(map[string]any); kept["kind"] == "Service" {
