@@ -76,7 +76,8 @@ func (s *sarifReport) add(r *Result) (err error) {
 		err = cmp.Or(err, s.item(result))
 	}
 	for _, problem := range r.Errors {
-		emit(notJudged, "", "error", problem, r.Line, 0)
+		pos := r.Manifest.Locate(r.ErrorPath)
+		emit(notJudged, "", "error", problem, pos.Line, pos.Col)
 	}
 	for _, f := range r.Findings {
 		level, text := cmp.Or(sarifLevels[f.Action], "note"), message(f)

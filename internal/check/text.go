@@ -10,7 +10,6 @@ import (
 	"github.com/admitc/admitc/internal/admission"
 	"github.com/admitc/admitc/internal/diag"
 	"github.com/admitc/admitc/internal/judge"
-	"github.com/admitc/admitc/internal/kube"
 	"github.com/admitc/admitc/internal/terminal"
 )
 
@@ -67,7 +66,7 @@ func (t *textReport) details(r *Result) string {
 	start := diag.Pos{File: r.File, Line: r.Line}
 
 	for _, problem := range r.Errors {
-		say(start, terminal.Red, string(admission.Error), problem)
+		say(r.Manifest.Locate(r.ErrorPath), terminal.Red, string(admission.Error), problem)
 	}
 	for i, f := range r.Findings {
 		if f.Member != "" {
@@ -95,7 +94,7 @@ func (t *textReport) details(r *Result) string {
 		}
 		say(start, terminal.Cyan, "mutated by", strings.Join(rules, ", "))
 		if t.diff {
-			b.WriteString(t.painter.Lines("    ", kube.DiffText(r.Manifest.YAML(), r.Manifest.Mutated(r.Before, r.After))))
+			b.WriteString(t.painter.Lines("    ", r.Manifest.Diff(r.Before, r.After)))
 		}
 	}
 	return b.String()

@@ -6,6 +6,7 @@ package judge
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -46,6 +47,8 @@ func (j *Judge) Object(ctx context.Context, object *unstructured.Unstructured, r
 	decoded, unknown, err := kube.Decode(object)
 	if err != nil {
 		result.Verdict, result.Errors = admission.Error, []string{err.Error()}
+		invalid, _ := errors.AsType[kube.InvalidField](err)
+		result.ErrorPath = invalid.Path
 		return result
 	}
 	request.Object = decoded

@@ -27,6 +27,8 @@ type Result struct {
 	PodVerdict admission.Verdict `json:"podVerdict,omitempty"`
 	// Errors say why the object could not be judged in full.
 	Errors []string `json:"errors,omitempty"`
+	// ErrorPath leads to the field that makes the object invalid, if one does.
+	ErrorPath string `json:"-"`
 	// Notes say what was assumed.
 	Notes []string `json:"notes,omitempty"`
 	// UnknownFields are the paths that the object's kind lacks, and no policy sees.

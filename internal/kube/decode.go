@@ -3,9 +3,7 @@ package kube
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"reflect"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -15,7 +13,8 @@ import (
 
 // Decode gives a copy of an object as the API server holds it before admission:
 // a built-in kind as its Go type, with defaults. It also gives the path of each field
-// that the type lacks, which the server drops.
+// that the type lacks, which the server drops. A value that does not fit gives
+// an InvalidField.
 func Decode(object runtime.Object) (decoded runtime.Object, unknown []string, err error) {
 	loose, ok := object.(*unstructured.Unstructured)
 	if !ok {
@@ -35,7 +34,7 @@ func Decode(object runtime.Object) (decoded runtime.Object, unknown []string, er
 	}
 	dropped, err := strictjson.UnmarshalStrict(text, decoded, strictjson.DisallowUnknownFields)
 	if err != nil {
-		return nil, nil, fmt.Errorf("not a valid %s: %s", loose.GetKind(), strings.TrimPrefix(err.Error(), "json: "))
+		return nil, nil, invalidField(loose.Object, decoded)
 	}
 	for _, field := range dropped {
 		unknown = append(unknown, field.(strictjson.FieldError).FieldPath()) //nolint:errorlint // documented to be one

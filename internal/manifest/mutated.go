@@ -3,6 +3,7 @@ package manifest
 import (
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -21,6 +22,13 @@ func (o Object) YAML() string { return format(asWritten(o.node)) }
 func (o Object) Mutated(before, after runtime.Object) string {
 	return format(merge(o.node, kube.Fields(before), kube.Fields(after)))
 }
+
+// Diff shows what Mutated changes. It has no line numbers, as they would not be the file's.
+func (o Object) Diff(before, after runtime.Object) string {
+	return hunkHeader.ReplaceAllString(kube.DiffText(o.YAML(), o.Mutated(before, after)), "@@")
+}
+
+var hunkHeader = regexp.MustCompile(`(?m)^@@.*`)
 
 func format(node *yaml.Node) string {
 	var text strings.Builder

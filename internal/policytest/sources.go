@@ -102,7 +102,11 @@ func (w *writer) field(f document.Field) {
 }
 
 func (w *writer) node(n *document.Node) {
-	w.moveTo(n.Pos)
+	pos := n.Pos
+	if n.Kind == document.Map {
+		pos.Col-- // to leave its first key in place after the brace
+	}
+	w.moveTo(pos)
 	switch n.Kind {
 	case document.Map:
 		w.WriteString("{")
