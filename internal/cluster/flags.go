@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/labels"
@@ -46,6 +47,7 @@ type Context struct {
 	Name     string
 	config   clientcmd.ClientConfig
 	pageSize uint
+	timeout  time.Duration
 }
 
 // Contexts are the clusters that the flags select. In a Pod without a
@@ -56,6 +58,10 @@ func (f *Flags) Contexts() ([]Context, error) {
 	file, err := rules.Load()
 	if err != nil {
 		return nil, err
+	}
+	timeout, err := clientcmd.ParseTimeout(f.overrides.Timeout)
+	if err != nil {
+		return nil, fmt.Errorf("--request-timeout: %w", err)
 	}
 	names := slices.Clone(f.contexts)
 	if f.allContexts {
@@ -70,7 +76,7 @@ func (f *Flags) Contexts() ([]Context, error) {
 		overrides := f.overrides
 		overrides.CurrentContext = name
 		config := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &overrides)
-		contexts = append(contexts, Context{cmp.Or(name, overrides.ClusterInfo.Server, "in-cluster"), config, f.pageSize})
+		contexts = append(contexts, Context{cmp.Or(name, overrides.ClusterInfo.Server, "in-cluster"), config, f.pageSize, timeout})
 	}
 	return contexts, nil
 }
@@ -87,6 +93,7 @@ func (c Context) RESTConfig() (*rest.Config, error) {
 	config = rest.CopyConfig(config)
 	// Pages are read one at a time, and the server's own flow control paces them.
 	config.QPS = -1
+	config.Timeout = c.timeout // which a Pod's own configuration would not take
 	config.UserAgent = "admitc"
 	config.WarningHandler = rest.NoWarnings{}
 	config.Wrap(readOnly)
