@@ -19,15 +19,16 @@ const (
 	MaxVariables    = 5000 // environment variables
 	MaxMounts       = 1000 // volume mounts
 	MaxKeys         = 200  // labels, and annotations
-	MaxItems        = 100  // in any other list or map
-	MaxInnerItems   = 20   // in any other list or map inside a list
-	MaxText         = 256  // characters in a string, on average
+	MaxOwners       = 10
+	MaxItems        = 100 // in any other list or map
+	MaxInnerItems   = 20  // in any other list or map inside a list
+	MaxText         = 256 // characters in a string, on average
 )
 
 var fieldCeilings = map[string]float64{
 	"containers": MaxContainers, "initContainers": MaxContainers, "ephemeralContainers": MaxContainers,
 	"volumes": MaxVolumes, "env": MaxVariables / MaxContainers, "volumeMounts": MaxMounts / MaxContainers,
-	"labels": MaxKeys, "annotations": MaxKeys,
+	"labels": MaxKeys, "annotations": MaxKeys, "ownerReferences": MaxOwners,
 }
 
 // A Meter bounds what expressions cost the API server at the ceilings.

@@ -44,7 +44,8 @@ func (v *Variables) Define(name string, e *Expr) *Expr {
 }
 
 // Hoist moves the Shared parts of e into variables. One that depends on a loop
-// around it stays in place.
+// around it stays in place. So does a short test, since the server sets up every
+// variable for every request, even one that a gate then turns away.
 func (v *Variables) Hoist(e *Expr) *Expr {
 	v.Reserve()
 	return v.hoist(e, nil)
@@ -62,8 +63,8 @@ func (v *Variables) hoist(e *Expr, bound []string) *Expr {
 		return e.with(args)
 	}
 	inner := e.Args[0]
-	if len(bound) > 0 && inner.Mentions(bound...) {
-		return v.hoist(inner, bound)
+	if inner.isShortTest() || len(bound) > 0 && inner.Mentions(bound...) {
+		return v.hoist(inner, bound).notedIfBare(e.note)
 	}
 	if v.byKey[inner.key] == nil {
 		name := e.Name
@@ -73,4 +74,17 @@ func (v *Variables) hoist(e *Expr, bound []string) *Expr {
 		v.byKey[inner.key] = v.Define(name, inner)
 	}
 	return v.byKey[inner.key].Noted(e.note)
+}
+
+func (e *Expr) isShortTest() bool {
+	const maxNodes = 24
+	if e.nodes > maxNodes || TypeOf(e) != "bool" {
+		return false
+	}
+	for part := range e.All() {
+		if part.Kind == LoopKind || part.IsCall("matches") || part.IsCall("check") {
+			return false
+		}
+	}
+	return true
 }

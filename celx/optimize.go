@@ -10,41 +10,36 @@ import (
 // a value the result has the same one; it may also have one where the condition
 // fails to evaluate.
 //
-// Optional chains become presence tests, which terms can share. Loops over one
-// list become one loop, terms with a common first or last test make it once,
-// and a test whose outcome is known from those before it is dropped.
-// Shared parts are left as they are.
-func Optimize(condition *Expr) *Expr {
-	e := lower(condition)
+// Loops over one list become one loop, terms with a common first or last test
+// make it once, and a test whose outcome is known from those before it is
+// dropped. Shared parts are left as they are.
+func Optimize(condition *Expr) *Expr { return raise(simplify(lower(condition))) }
+
+func simplify(e *Expr) *Expr {
+	e = Rewrite(e, unswitch)
 	for range 3 { // dropping a test can uncover more to share
 		e = (&knowledge{facts: map[Key]bool{}}).simplify(e)
 	}
 	return e
 }
 
+// unswitch takes out of a search the first tests that do not depend on the item.
+func unswitch(loop *Expr) *Expr {
+	if loop.Kind != LoopKind || loop.Name != operators.Exists {
+		return loop
+	}
+	tests := Conjuncts(loop.Args[1])
+	first := slices.IndexFunc(tests, func(test *Expr) bool { return test.Mentions(loop.Vars...) })
+	if first <= 0 {
+		return loop
+	}
+	return And(And(tests[:first]...), loop.with([]*Expr{loop.Args[0], And(tests[first:]...)}))
+}
+
 // Attribute names the origin of each test in a condition, so that the name can
 // still be printed after Optimize has mixed them with others.
 func Attribute(condition *Expr, origin string) *Expr {
 	return mapTests(lower(Inline(condition)), func(test *Expr) *Expr { return test.Noted(origin) })
-}
-
-// Weaken takes as true the parts of a condition that search a list in the given
-// variable. The result holds wherever the condition does.
-func Weaken(condition *Expr, variable string) *Expr {
-	searches := func(e *Expr) bool { return e.Kind == LoopKind && e.Args[0].Mentions(variable) }
-	var weaken func(*Expr) *Expr
-	weaken = func(e *Expr) *Expr {
-		switch {
-		case e.isJunction():
-			return e.with(mapEach(e.Args, weaken))
-		case e.isQuantifier() && !searches(e):
-			return e.with([]*Expr{e.Args[0], weaken(e.Args[1])})
-		case slices.ContainsFunc(slices.Collect(e.All()), searches):
-			return True
-		}
-		return e
-	}
-	return weaken(Inline(condition))
 }
 
 // mapTests applies f to the tests that a condition joins with &&, ||, all and exists.
@@ -56,65 +51,6 @@ func mapTests(e *Expr, f func(test *Expr) *Expr) *Expr {
 		return e.with([]*Expr{e.Args[0], mapTests(e.Args[1], f)})
 	}
 	return f(e)
-}
-
-// lower turns a test of a.?b.orValue(d) into has(a.b) and the test of a.b,
-// where its outcome for d is constant.
-func lower(e *Expr) *Expr {
-	switch {
-	case e.isJunction() || e.IsCall(operators.Conditional):
-		return e.with(mapEach(e.Args, lower))
-	case e.isQuantifier():
-		e = e.with([]*Expr{e.Args[0], lower(e.Args[1])})
-	}
-	for _, use := range optionalUses(e, nil) {
-		present, value, ok := presence(use.Args[0])
-		absent := False
-		if use.Name == "hasValue" {
-			value = True
-		} else {
-			absent = use.Args[1]
-		}
-		if otherwise := replace(e, use, absent); ok && otherwise.Value != nil {
-			return If(present, lower(replace(e, use, value)), otherwise)
-		}
-	}
-	return e
-}
-
-// optionalUses finds the orValue and hasValue calls outside any loop's body.
-func optionalUses(e *Expr, found []*Expr) []*Expr {
-	if e.Kind == MethodKind && (e.Name == "orValue" && len(e.Args) == 2 || e.Name == "hasValue") && e.Args[0].Kind == OptionalKind {
-		return append(found, e)
-	}
-	for _, arg := range e.outsideLoop() {
-		found = optionalUses(arg, found)
-	}
-	return found
-}
-
-func (e *Expr) outsideLoop() []*Expr {
-	if e.Kind == LoopKind {
-		return e.Args[:1]
-	}
-	return e.Args
-}
-
-func replace(e, old, with *Expr) *Expr {
-	if e.Equal(old) {
-		return with
-	}
-	outside := mapEach(e.outsideLoop(), func(arg *Expr) *Expr { return replace(arg, old, with) })
-	return e.with(append(outside, e.Args[len(outside):]...))
-}
-
-// presence splits an optional chain into the test that it has a value, and that value.
-func presence(chain *Expr) (present, value *Expr, ok bool) {
-	if chain.Kind != OptionalKind {
-		return True, chain, chain.isPath()
-	}
-	present, value, ok = presence(chain.Args[0])
-	return And(present, Has(value, chain.Name)), Select(value, chain.Name), ok
 }
 
 // knowledge holds the outcomes of the tests that evaluation has passed.

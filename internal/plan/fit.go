@@ -63,7 +63,7 @@ func define(meter *celx.Meter, v celx.Variable) float64 {
 	cost := meter.Define(v)
 	if strings.HasPrefix(v.Name, "exceptions") || strings.HasPrefix(v.Name, "oldExceptions") {
 		meter.AtMost(v.Name, maxApplicable)
-	} else if strings.HasPrefix(v.Name, shownVariable) {
+	} else if v.Name == shownVariable {
 		meter.AtMost(v.Name, maxShown)
 	}
 	return cost

@@ -15,37 +15,27 @@ var messageBytes = map[bundle.Action]int{bundle.Deny: 4900, bundle.Warn: 3000}
 // maxShown is more findings than a message can hold.
 const maxShown = 128
 
-// messageSteps are the variables that lead to a message. Each can use those before it.
-var messageSteps = []struct {
-	name string
-	expr *celx.Expr
-}{
-	// Of very many findings, an even sample shows more rules than the first few would.
-	{shownVariable, celx.MustParse(`size(findings) <= maxShown ? findings
-		: sample.map(i, findings[i * size(findings) / size(sample)])`)},
-	{"allLines", celx.MustParse(`shownFindings.map(f,
-		'[' + f.rule + '] ' + f.message.replace('\n', ' ').replace('\r', ' ').replace('\t', ' ')).join('\n ')`)},
-	// A character takes up to four bytes.
-	{"shownLines", celx.MustParse(`size(bytes(allLines)) <= limit ? allLines
-		: [allLines.substring(0, size(bytes(allLines)) == size(allLines) ? limit : limit / 4)].map(head,
-			head.contains('\n') ? head.substring(0, head.lastIndexOf('\n')) : head + '...')[0]`)},
-	{"notShown", celx.MustParse(`size(findings) - size(shownLines.split('\n'))`)},
-}
-
 const shownVariable = "shownFindings"
 
-// Being dyn keeps the loop over it from being unrolled.
-var sample = celx.MustParse(`dyn([0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23])`)
+var (
+	// Of very many findings, an even sample shows more rules than the first few
+	// would. Being dyn keeps its loop from being unrolled.
+	shownFindings = celx.MustParse(`size(findings) <= maxShown ? findings
+		: dyn([0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19]).map(i, findings[i * size(findings) / 20])`)
 
-var wholeMessage = celx.MustParse(`shownLines.replace('\n', ';') + (notShown > 0 ? '; and ' + string(notShown) + ' more' : '')`)
+	// Each list of one stands for a variable. A character takes up to four bytes.
+	wholeMessage = celx.MustParse(`[shown.map(f, '[' + f.rule + '] ' + f.message.replace('\n', ' ').replace('\r', ' ').replace('\t', ' ')).join('\n ')]
+		.map(text, size(bytes(text)) <= limit ? text
+			: [text.substring(0, size(bytes(text)) == size(text) ? limit : limit / 4)].map(head,
+				head.contains('\n') ? head.substring(0, head.lastIndexOf('\n')) : head + '...')[0])
+		.map(lines, lines.replace('\n', ';') +
+			(size(lines.split('\n')) < size(findings) ? '; and ' + string(size(findings) - size(lines.split('\n'))) + ' more' : ''))[0]`)
+)
 
 // message lists findings on one line, each with its rule, and counts those that do not fit.
 func message(vars *celx.Variables, findings *celx.Expr, action bundle.Action) *celx.Expr {
 	bindings := celx.Bindings{"findings": findings, "limit": celx.Int(messageBytes[action]), "maxShown": celx.Int(maxShown)}
-	bindings["sample"] = sample
-	for _, step := range messageSteps {
-		bindings[step.name] = vars.Hoist(celx.Shared(step.name, celx.Substitute(step.expr, bindings)))
-	}
+	bindings["shown"] = vars.Define(shownVariable, celx.Substitute(shownFindings, bindings))
 	return celx.Substitute(wholeMessage, bindings)
 }
 

@@ -78,7 +78,7 @@ func (p *Policy) setGate(somethingToDo *celx.Expr) {
 	}
 	// Searching the stored object only ever spares an update, which is not worth
 	// the cost and length here.
-	p.Gate = celx.And(p.Gate, celx.Optimize(celx.Weaken(somethingToDo, oldObject.Name)))
+	p.Gate = celx.And(p.Gate, celx.Gate(celx.Weaken(somethingToDo, oldObject.Name)))
 }
 
 // Exprs lists all of the policy's expressions.

@@ -29,7 +29,7 @@ func (p *planner) validator(clauses []*clause) *Policy {
 	}
 
 	var vars celx.Variables
-	vars.Reserve(bundle.FindingsVariable, bundle.ViolationsVariable)
+	vars.Reserve(bundle.FindingsVariable, bundle.ViolationsVariable, shownVariable)
 	found := joinLists(&vars, "found", celx.Substitute(celx.Add(lists...), exceptionTable(clauses)))
 	if excusable {
 		found = celx.Substitute(notExcused, celx.Bindings{"violations": vars.Define(bundle.ViolationsVariable, found)})

@@ -22,6 +22,10 @@ spec:
       field: podSpec.securityContext.runAsNonRoot
       message: Containers must not run as root user in spec.securityContext.runAsNonRoot
     - for: container in containers
-      require: "!allowsRoot(container) && (says(podSpec) || says(container))"
+      require: "!allowsRoot(container)"
       field: container.securityContext.runAsNonRoot
-      message: Containers must not run as root user in spec.containers[*].securityContext.runAsNonRoot
+      message: &message Containers must not run as root user in spec.containers[*].securityContext.runAsNonRoot
+    - for: container in containers
+      require: says(podSpec) || says(container)
+      field: container.securityContext.runAsNonRoot
+      message: *message

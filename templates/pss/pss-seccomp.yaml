@@ -36,7 +36,11 @@ spec:
       message: ${complaint}
     - for: container in containers
       require: >-
-        !since(19) ? annotationConfines('container.seccomp.security.alpha.kubernetes.io/' + container.name)
-        : isConfined(container) && (!isStrict || namesProfile(podSpec) || namesProfile(container))
+        since(19) ? isConfined(container) : annotationConfines('container.seccomp.security.alpha.kubernetes.io/' + container.name)
+      field: container.securityContext.seccompProfile.type
+      message: ${complaint}
+    - for: container in containers
+      when: isStrict
+      require: namesProfile(podSpec) || namesProfile(container)
       field: container.securityContext.seccompProfile.type
       message: ${complaint}
