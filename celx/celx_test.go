@@ -36,26 +36,26 @@ func run(p cel.Program, object any) (ref.Val, uint64) {
 func TestFolding(t *testing.T) {
 	settings := JSON(map[string]any{"names": []any{"a", "b"}, "none": []any{}, "cap": "1Gi", "on": true, "byKey": map[string]any{"z": int64(1), "a": "x"}})
 	for text, want := range map[string]string{
-		`settings.on && object.a`:                              `object.a`,
-		`has(settings.absent) && settings.absent > 1`:          `false`,
-		`settings.?absent.orValue(3) + 1`:                      `4`,
-		`object.a in settings.none`:                            `false`,
-		`settings.names.exists(n, object.s.startsWith(n))`:     `object.s.startsWith('a') || object.s.startsWith('b')`,
-		`settings.names.all(n, !(n in object.m))`:              `!('a' in object.m) && !('b' in object.m)`,
-		`settings.names.filter(n, n != 'a').join('|')`:         `'b'`,
-		`settings.byKey.map(k, k)`:                             `['a', 'z']`,
-		`settings.byKey`:                                       `{'a': dyn('x'), 'z': dyn(1)}`,
-		`quantity(settings.cap).isLessThan(quantity('2Gi'))`:   `true`,
+		`settings.on && object.a`:                               `object.a`,
+		`has(settings.absent) && settings.absent > 1`:           `false`,
+		`settings.?absent.orValue(3) + 1`:                       `4`,
+		`object.a in settings.none`:                             `false`,
+		`settings.names.exists(n, object.s.startsWith(n))`:      `object.s.startsWith('a') || object.s.startsWith('b')`,
+		`settings.names.all(n, !(n in object.m))`:               `!('a' in object.m) && !('b' in object.m)`,
+		`settings.names.filter(n, n != 'a').join('|')`:          `'b'`,
+		`settings.byKey.map(k, k)`:                              `['a', 'z']`,
+		`settings.byKey`:                                        `{'a': dyn('x'), 'z': dyn(1)}`,
+		`quantity(settings.cap).isLessThan(quantity('2Gi'))`:    `true`,
 		`quantity(object.q).isLessThan(quantity(settings.cap))`: `quantity(object.q).isLessThan(quantity('1Gi'))`,
-		`object.l.exists(settings, settings.on)`:               `object.l.exists(settings, settings.on)`,
-		`object.s + settings.names[0] + '-' + object.t`:        `object.s + 'a-' + object.t`,
-		`object.n + 1 + 2`:                                     `object.n + 1 + 2`,
-		`object.n - (object.m - 1)`:                            `object.n - (object.m - 1)`,
-		`!(object.a || object.l.exists(x, x < 1))`:             `!object.a && object.l.all(x, x >= 1)`,
-		`[object.s.trim()].all(x, x != '')`:                    `[object.s.trim()].all(x, x != '')`,
-		`object.?m['a/b'].c`:                                   `object.?m[?'a/b'].?c`,
-		`[?settings.?absent, ?object.?a]`:                      `[?object.?a]`,
-		`object.a ? 1 / 0 : 2`:                                 `object.a ? 1 / 0 : 2`,
+		`object.l.exists(settings, settings.on)`:                `object.l.exists(settings, settings.on)`,
+		`object.s + settings.names[0] + '-' + object.t`:         `object.s + 'a-' + object.t`,
+		`object.n + 1 + 2`:                                      `object.n + 1 + 2`,
+		`object.n - (object.m - 1)`:                             `object.n - (object.m - 1)`,
+		`!(object.a || object.l.exists(x, x < 1))`:              `!object.a && object.l.all(x, x >= 1)`,
+		`[object.s.trim()].all(x, x + x != '')`:                 `[object.s.trim()].all(x, x + x != '')`,
+		`object.?m['a/b'].c`:                                    `object.?m[?'a/b'].?c`,
+		`[?settings.?absent, ?object.?a]`:                       `[?object.?a]`,
+		`object.a ? 1 / 0 : 2`:                                  `object.a ? 1 / 0 : 2`,
 	} {
 		if got := Substitute(MustParse(text), Bindings{"settings": settings}).String(); got != want {
 			t.Errorf("%s\n got %s\nwant %s", text, got, want)
@@ -123,7 +123,7 @@ func (g generator) condition(depth int, roots []string) string {
 	sub := func() string { return g.condition(depth-1, roots) }
 	if depth == 0 {
 		return fmt.Sprintf(g.pick("%s.?%s.orValue(false)", "%s.?m.%s.orValue(true)", "%s.?m.m.%s.orValue(false) == true", "has(%s.%s)",
-			"has(%s.?m.%s)", "%s.%s", "(has(%[1]s.m) && %[1]s.m.?%[2]s.hasValue())", "'%[2]s' in %[1]s.?m.orValue({})"), root, flag)
+			"%s.?m.%s.hasValue()", "%s.%s", "(has(%[1]s.m) && %[1]s.m.?%[2]s.hasValue())", "'%[2]s' in %[1]s.?m.orValue({})"), root, flag)
 	}
 	switch g.IntN(9) {
 	case 0, 1:
@@ -182,12 +182,12 @@ func TestRewritesKeepMeaning(t *testing.T) {
 
 func TestOptimize(t *testing.T) {
 	for text, want := range map[string]string{
-		`object.l.exists(x, x.a) || object.l.exists(y, y.b)`:          `object.l.exists(x, x.a || x.b)`,
-		`object.?m.a.orValue(false) || object.?m.b.orValue(0) == 1`:   `has(object.m) && ((has(object.m.a) && object.m.a) || (has(object.m.b) && object.m.b == 1))`,
-		`object.a && object.z || object.b && object.z`:                `(object.a || object.b) && object.z`,
-		`object.?m.a.orValue(true) || object.?m.b.orValue(false)`:     `object.?m.?a.orValue(true) || (has(object.m.b) && object.m.b)`,
-		`object.l.exists(x, object.a && x.b)`:                         `object.a && object.l.exists(x, x.b)`,
-		`object.l.exists(x, x.a && x.l.exists(x, x.b || !x.a))`:       `object.l.exists(x, x.a && x.l.exists(x, x.b || !x.a))`,
+		`object.l.exists(x, x.a) || object.l.exists(y, y.b)`:        `object.l.exists(x, x.a || x.b)`,
+		`object.?m.a.orValue(false) || object.?m.b.orValue(0) == 1`: `has(object.m) && ((has(object.m.a) && object.m.a) || (has(object.m.b) && object.m.b == 1))`,
+		`object.a && object.z || object.b && object.z`:              `(object.a || object.b) && object.z`,
+		`object.?m.a.orValue(true) || object.?m.b.orValue(false)`:   `object.?m.?a.orValue(true) || (has(object.m.b) && object.m.b)`,
+		`object.l.exists(x, object.a && x.b)`:                       `object.a && object.l.exists(x, x.b)`,
+		`object.l.exists(x, x.a && x.l.exists(x, x.b || !x.a))`:     `object.l.exists(x, x.a && x.l.exists(x, x.b || !x.a))`,
 	} {
 		if got := Optimize(MustParse(text)).String(); got != want {
 			t.Errorf("%s\n got %s\nwant %s", text, got, want)
@@ -197,13 +197,13 @@ func TestOptimize(t *testing.T) {
 
 func TestReads(t *testing.T) {
 	for text, want := range map[string]string{
-		`has(object.a) && object.a.b == 1`:                           `[[object a b]]`,
-		`has(object.a.b) || oldObject == null`:                       `[[object a b] [oldObject]]`,
+		`has(object.a) && object.a.b == 1`:                                `[[object a b]]`,
+		`has(object.a.b) || oldObject == null`:                            `[[object a b] [oldObject]]`,
 		`(object.l + object.?k.orValue([])).exists(x, x.?a.b.hasValue())`: `[[object k * a b] [object l * a b]]`,
-		`object.l.filter(x, x.a).all(y, y.b)`:                        `[[object l * a] [object l * b]]`,
-		`'owner' in object.metadata.?labels.orValue({})`:             `[[object metadata labels owner]]`,
-		`'ALL' in object.drop`:                                       `[[object drop]]`,
-		`object.m[object.key]`:                                       `[[object key] [object m *]]`,
+		`object.l.filter(x, x.a).all(y, y.b)`:                             `[[object l * a] [object l * b]]`,
+		`'owner' in object.metadata.?labels.orValue({})`:                  `[[object metadata labels owner]]`,
+		`'ALL' in object.drop`:                                            `[[object drop]]`,
+		`object.m[object.key]`:                                            `[[object key] [object m *]]`,
 	} {
 		if got := fmt.Sprint(Reads(MustParse(text))); got != want {
 			t.Errorf("%s\n got %s\nwant %s", text, got, want)

@@ -220,6 +220,11 @@ func callLayout(e *Expr, receiver func() string) layout {
 		if a, b := TypeOf(e.Args[1]), TypeOf(e.Args[2]); a != "" && b != "" && a != b {
 			parts = append(parts[:1], plain(uniform(e.Args[1:], 0, 1))...)
 		}
+		for i, branch := range parts {
+			if i > 0 && branch.IsCall("hasValue") { // as a bare branch, cel-go makes has(a.?b.c) an optional
+				parts[i].Expr = Call("bool", branch.Expr)
+			}
+		}
 		parts[1].prefix, parts[2].prefix = "? ", ": "
 		return layout{parts: parts}
 	case isOperator && len(parts) == 1:

@@ -121,4 +121,6 @@ func brokenRules(t *testing.T, result *admission.Result, level template.PodSecur
 	return sets.List(rules)
 }
 
-func describe(pod *corev1.Pod) string { return kube.Diff(kube.Fields(testpods.Compliant(1)), kube.Fields(pod)) }
+func describe(pod *corev1.Pod) string {
+	return kube.Diff(kube.Fields(testpods.Compliant(1)), kube.Fields(pod))
+}

@@ -64,11 +64,32 @@ func PrepareCreate(object Object) {
 
 // PrepareUpdate takes from the old object what a request may not change.
 func PrepareUpdate(object, old Object, subresource string) {
+	if pod, ok := object.(*corev1.Pod); ok && (subresource == "ephemeralcontainers" || subresource == "resize") {
+		keepOnly(pod, old.(*corev1.Pod), subresource)
+	}
 	object.SetUID(old.GetUID())
 	object.SetCreationTimestamp(old.GetCreationTimestamp())
 	kept := map[string]string{"": "Status", "status": "Spec"}[subresource]
 	if field := part(object, kept); field.IsValid() {
 		field.Set(part(old, kept))
+	}
+}
+
+// keepOnly undoes the changes to a Pod that are not its subresource's to make.
+func keepOnly(pod, old *corev1.Pod, subresource string) {
+	given := pod.Spec
+	*pod = *old.DeepCopy()
+	if subresource == "ephemeralcontainers" {
+		pod.Spec.EphemeralContainers = given.EphemeralContainers
+		return
+	}
+	pod.Spec.Resources = given.Resources
+	for c := range containers(&pod.Spec) {
+		for resized := range containers(&given) {
+			if resized.Name == c.Name {
+				c.Resources, c.ResizePolicy = resized.Resources, resized.ResizePolicy
+			}
+		}
 	}
 }
 

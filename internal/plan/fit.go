@@ -63,8 +63,6 @@ func define(meter *celx.Meter, v celx.Variable) float64 {
 	cost := meter.Define(v)
 	if strings.HasPrefix(v.Name, "exceptions") || strings.HasPrefix(v.Name, "oldExceptions") {
 		meter.AtMost(v.Name, maxApplicable)
-	} else if v.Name == shownVariable {
-		meter.AtMost(v.Name, maxShown)
 	}
 	return cost
 }
@@ -85,11 +83,13 @@ func (p *Policy) Cost() Cost {
 	for _, v := range p.Variables {
 		add(define(&meter, v))
 	}
-	if p.Validation != nil {
-		cost.Total *= 2 // the validation and its message each evaluate the variables
-	}
-	for _, e := range p.results() {
+	for _, e := range p.Mutations {
 		add(meter.Cost(e))
+	}
+	if p.Validation != nil {
+		// The validation and its message each evaluate the variables. A message
+		// that is over its own limit gives way to the fallback, and changes no verdict.
+		cost.Total = 2*cost.Total + maxExpressionCost
 	}
 	return cost
 }

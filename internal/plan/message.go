@@ -15,8 +15,6 @@ var messageBytes = map[bundle.Action]int{bundle.Deny: 4900, bundle.Warn: 3000}
 // maxShown is more findings than a message can hold.
 const maxShown = 128
 
-const shownVariable = "shownFindings"
-
 var (
 	// Of very many findings, an even sample shows more rules than the first few
 	// would. Being dyn keeps its loop from being unrolled.
@@ -33,9 +31,9 @@ var (
 )
 
 // message lists findings on one line, each with its rule, and counts those that do not fit.
-func message(vars *celx.Variables, findings *celx.Expr, action bundle.Action) *celx.Expr {
+func message(findings *celx.Expr, action bundle.Action) *celx.Expr {
 	bindings := celx.Bindings{"findings": findings, "limit": celx.Int(messageBytes[action]), "maxShown": celx.Int(maxShown)}
-	bindings["shown"] = vars.Define(shownVariable, celx.Substitute(shownFindings, bindings))
+	bindings["shown"] = celx.Substitute(shownFindings, bindings)
 	return celx.Substitute(wholeMessage, bindings)
 }
 

@@ -29,14 +29,14 @@ func (p *planner) validator(clauses []*clause) *Policy {
 	}
 
 	var vars celx.Variables
-	vars.Reserve(bundle.FindingsVariable, bundle.ViolationsVariable, shownVariable)
+	vars.Reserve(bundle.FindingsVariable, bundle.ViolationsVariable)
 	found := joinLists(&vars, "found", celx.Substitute(celx.Add(lists...), exceptionTable(clauses)))
 	if excusable {
 		found = celx.Substitute(notExcused, celx.Bindings{"violations": vars.Define(bundle.ViolationsVariable, found)})
 	}
 	findings := vars.Define(bundle.FindingsVariable, found)
 	policy.Validation = celx.Eq(celx.Call("size", findings), celx.Int(0))
-	policy.Message = message(&vars, findings, policy.Action)
+	policy.Message = message(findings, policy.Action)
 	policy.Variables = vars.List
 	policy.fallback = fallbackMessage(clauses)
 	if !p.Unoptimized {
