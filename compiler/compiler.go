@@ -56,6 +56,9 @@ func Compile(sources []File, opts Options) (*Result, error) {
 	return result, err
 }
 
+// ErrNoPolicies is the error of Load for files that hold no document.
+var ErrNoPolicies = errors.New("found no policies")
+
 // Load is Compile for those who evaluate a bundle. Beside sources it accepts
 // compiled and hand-written policies, it only notes an expired exception, and it
 // writes no files.
@@ -82,7 +85,7 @@ func Load(files []File, opts Options) (*Result, error) {
 			})
 		}
 	} else if len(compiled) == 0 && log.Err() == nil {
-		return result, errors.New("found no policies")
+		return result, ErrNoPolicies
 	}
 	for _, doc := range compiled {
 		result.Bundle.Read(doc, &log)

@@ -43,6 +43,10 @@ func (f *compileFlags) load(cmd *cobra.Command, paths ...string) (*bundle.Bundle
 	if err != nil {
 		return nil, err
 	}
+	return f.loadFiles(cmd, files)
+}
+
+func (f *compileFlags) loadFiles(cmd *cobra.Command, files []document.File) (*bundle.Bundle, error) {
 	result, err := compiler.Load(files, f.Options)
 	printNotices(cmd, result)
 	return result.Bundle, err

@@ -35,6 +35,7 @@ func run() int {
 		checkCommand(),
 		testCommand(),
 		auditCommand(),
+		diffCommand(),
 		templatesCommand(),
 		explainCommand(),
 		versionCommand(),

@@ -42,7 +42,6 @@ func (e *examiner) examine(ctx context.Context, it item) item {
 		it.nextPod = bundle.Action(next)
 	}
 	e.redact(ctx, it.object, &it.judged)
-	it.judged.Before, it.judged.After = nil, nil
 	return it
 }
 

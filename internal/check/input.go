@@ -65,12 +65,20 @@ type Result struct {
 
 // Results streams the judgements in the order of the input.
 func (in *Input) Results(ctx context.Context, engine *admission.Engine) (iter.Seq[*Result], error) {
+	judgeOne, err := in.judgeBy(ctx, engine)
+	if err != nil {
+		return nil, err
+	}
+	return parallel.Map(in.manifests.Objects(), judgeOne), nil
+}
+
+func (in *Input) judgeBy(ctx context.Context, engine *admission.Engine) (func(manifest.Object) *Result, error) {
 	s, err := in.loadState(engine)
 	if err != nil {
 		return nil, err
 	}
 	j := &judge.Judge{Engine: engine, Cluster: s.cluster, SkipPods: in.options.SkipPods}
-	return parallel.Map(in.manifests.Objects(), func(o manifest.Object) *Result {
+	return func(o manifest.Object) *Result {
 		r := &Result{Manifest: o}
 		switch {
 		case o.Skipped:
@@ -87,7 +95,7 @@ func (in *Input) Results(ctx context.Context, engine *admission.Engine) (iter.Se
 		}
 		r.locate()
 		return r
-	}), nil
+	}, nil
 }
 
 func (r *Result) locate() {

@@ -103,8 +103,8 @@ type Detail struct {
 	Effect Effect `json:"effect"`
 	// Relation and the examples are set for a group's expression.
 	Relation    string          `json:"relation,omitempty"`
-	NowAdmitted map[string]bool `json:"nowAdmitted,omitempty"`
-	NowDenied   map[string]bool `json:"nowDenied,omitempty"`
+	NowAdmitted map[string]bool `json:"nowAdmitted,omitzero"`
+	NowDenied   map[string]bool `json:"nowDenied,omitzero"`
 }
 
 // details collects differences.

@@ -14,9 +14,10 @@ import (
 	"github.com/admitc/admitc/compiler"
 	"github.com/admitc/admitc/internal/bundle"
 	"github.com/admitc/admitc/internal/diff"
+	"github.com/admitc/admitc/internal/group/grouptest"
 )
 
-func load(t *testing.T, text string, opts compiler.Options) *bundle.Bundle {
+func load(t testing.TB, text string, opts compiler.Options) *bundle.Bundle {
 	t.Helper()
 	result, err := compiler.Load([]compiler.File{{Name: "policy.yaml", Data: []byte(text)}}, opts)
 	if err != nil {
@@ -104,8 +105,8 @@ func TestSourceEdits(t *testing.T) {
 		{"{level: Enforce}", "{mutate: false}", requests + "mutation looser"},
 		{"{level: Enforce}", "{message: No.}", requests + "message neutral"},
 		{"{level: Enforce}", "{resources: [pods]}", requests + "scope resources looser"},
-		{"[tools]", "[tools, dev]", images + "scope namespaces looser\n" + requests + "scope namespaces looser"},
-		{"[tools]", "[dev]", images + "scope namespaces mixed\n" + requests + "scope namespaces mixed"},
+		{"[tools]", "[tools, dev]", images + "scope excluded namespaces looser\n" + requests + "scope excluded namespaces looser"},
+		{"[tools]", "[dev]", images + "scope excluded namespaces mixed\n" + requests + "scope excluded namespaces mixed"},
 		{"'^a/'", "'^b/'", images + "settings allowedContainerImagesRegex unknown"},
 		{"[x]", "[x, z]", images + "settings excludedImages looser"},
 		{"name: prod", "name: live", "live/allowed-images changed name neutral\nlive/resource-requests changed name neutral"},
@@ -259,4 +260,68 @@ func TestSelectorEffectsAgreeWithEveryLabelSet(t *testing.T) {
 			t.Fatalf("%q to %q is %s, want %s", was, is, got, want)
 		}
 	}
+}
+
+func TestGroupVerdictsAgreeWithTheTruthTable(t *testing.T) {
+	random, members := rand.New(rand.NewPCG(7, 8)), []string{"a", "b", "c", "d"}
+	relations := map[diff.Effect]string{diff.Neutral: "equivalent", diff.Looser: "looser", diff.Stricter: "stricter", diff.Mixed: "neither"}
+	seen := map[string]int{}
+	for range 1000 {
+		was, is := grouptest.Random(random, members, random.IntN(4)), grouptest.Random(random, members, random.IntN(4))
+		if was.Text == is.Text {
+			continue
+		}
+		// flips counts the completions of known that change verdict to admits.
+		flips := func(known map[string]bool, admits bool) (n, of int) {
+			all := grouptest.Completions(known, members)
+			for _, values := range all {
+				before, _ := was.Run(values)
+				if after, _ := is.Run(values); after == admits && before != admits {
+					n++
+				}
+			}
+			return n, len(all)
+		}
+		admitted, _ := flips(nil, true)
+		denied, _ := flips(nil, false)
+		want := effects[[2]bool{admitted > 0, denied > 0}]
+		change := compare(t, indexed(t, bundle.Rule{Expression: was.Text}), indexed(t, bundle.Rule{Expression: is.Text}))[0]
+		d := change.Details[0]
+		if change.Effect != want || d.Relation != relations[want] || (d.NowAdmitted != nil) != (admitted > 0) || (d.NowDenied != nil) != (denied > 0) {
+			t.Fatalf("%+v, want %s", d, want)
+		}
+		for admits, example := range map[bool]map[string]bool{true: d.NowAdmitted, false: d.NowDenied} {
+			if n, of := flips(example, admits); example != nil && n != of {
+				t.Fatalf("%+v: an example shows nothing", d)
+			}
+		}
+		seen[d.Relation]++
+	}
+	if len(seen) != len(relations) {
+		t.Errorf("not every relation came up: %v", seen)
+	}
+}
+
+func TestGroupEdits(t *testing.T) {
+	const group = `
+apiVersion: policies.kubewarden.io/v1
+kind: ClusterAdmissionPolicyGroup
+metadata: {name: g}
+spec:
+  rules: [{apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE]}]
+  policies:
+    safe: {module: ghcr.io/kubewarden/policies/pod-privileged:v1.0.0}
+    ours: {module: ghcr.io/kubewarden/policies/trusted-repos:v2.0.0, settings: {registries: {allow: [a.example.com]}}}
+  expression: safe() && ours()
+  message: No.
+`
+	checkEdits(t, group, []edit{
+		{"&&", "||", "g changed expression looser"},
+		{"safe() && ours()", "ours() && safe()", "g changed expression neutral"},
+		{"&& ours", "&& !ours", "g changed expression mixed"},
+		{"a.example", "b.example", "g changed settings member ours registries.allow unknown"},
+		{"  message:", "  mode: monitor\n  message:", "g changed level looser"},
+		{"  message:", "  backgroundAudit: false\n  message:", "g changed other audit looser"},
+		{"[CREATE]", "[CREATE, UPDATE]", "g changed scope resources stricter"},
+	})
 }

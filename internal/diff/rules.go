@@ -65,8 +65,7 @@ func (d *details) rule(before, after bundle.Rule) {
 	d.add(Placement, "", string(before.Placement), string(after.Placement), Neutral)
 	d.scope(before.Scope, after.Scope)
 	d.use(before.Use, after.Use)
-	d.expression(before.Expression, after.Expression)
-	d.members(before.Members, after.Members)
+	d.group(before, after)
 	d.add(Message, "", before.Message, after.Message, Neutral)
 	d.add(Other, "audit", audited(before), audited(after), effectOf(after.SkipAudit, before.SkipAudit))
 	d.fields(Other, remainder(before), remainder(after))
@@ -76,7 +75,7 @@ func (d *details) rule(before, after bundle.Rule) {
 // missed. The fix and whether a rule can be audited follow from its logic.
 func remainder(r bundle.Rule) bundle.Rule {
 	r.Ref, r.Action, r.Placement, r.Scope, r.Use = bundle.Ref{}, "", "", bundle.Scope{}, bundle.Use{}
-	r.Mutates, r.ForbidsMutations, r.SkipAudit = false, false, false
+	r.Mutates, r.MutatesIfEnforced, r.ForbidsMutations, r.SkipAudit = false, false, false, false
 	r.Expression, r.Members, r.Message, r.Fix, r.NotAuditable = "", nil, "", "", ""
 	return r
 }
@@ -115,22 +114,6 @@ func (d *details) use(before, after bundle.Use) {
 		d.add(Logic, "digest", before.Digest, after.Digest, Unknown)
 	}
 	d.settings(before.Settings, after.Settings, after.Digest == "" && before.Template == after.Template)
-}
-
-func (d *details) members(before, after map[string]bundle.Use) {
-	for _, name := range keysOf(before, after) {
-		was, is := before[name], after[name]
-		if was.Template == "" || is.Template == "" { // the expression shows what that does
-			d.add(Expression, "member "+name, was.Template, is.Template, Neutral)
-			continue
-		}
-		var inner details
-		inner.use(was, is)
-		for i := range inner { // a stricter member loosens a group that negates it
-			inner[i].Effect = Unknown
-		}
-		d.addWithin("member "+name, inner)
-	}
 }
 
 func keysOf[V any](a, b map[string]V) []string {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/admitc/admitc/celx"
@@ -130,9 +131,25 @@ func uncovered(targets, others []target) string {
 }
 
 func (d *details) selector(field string, before, after *metav1.LabelSelector) {
-	if effect := narrowing(before, after); effect != Neutral {
+	effect := narrowing(before, after)
+	was, oldNamesOnly := excludedNames(before)
+	is, newNamesOnly := excludedNames(after)
+	if field == "namespaces" && oldNamesOnly && newNamesOnly {
+		d.add(Scope, "excluded namespaces", strings.Join(without(was, is), ", "), strings.Join(without(is, was), ", "), effect)
+	} else if effect != Neutral {
 		d.add(Scope, field, selectorText(before), selectorText(after), effect)
 	}
+}
+
+// excludedNames reads a selector that only leaves out namespaces by name, as most do.
+func excludedNames(s *metav1.LabelSelector) (names []string, ok bool) {
+	for _, r := range requirements(s) {
+		if r.Key != corev1.LabelMetadataName || r.Operator != metav1.LabelSelectorOpNotIn {
+			return nil, false
+		}
+		names = append(names, r.Values...)
+	}
+	return names, true
 }
 
 const everything = "all"
