@@ -111,8 +111,8 @@ func (e *Env) Declaring(variables []string, functions map[string]int) (*Env, err
 
 // Defining returns the environment with one more variable, of the type of text.
 func (e *Env) Defining(name, text string) (*Env, error) {
-	tree, issues := e.env.Compile(text)
-	if err := issues.Err(); err != nil {
+	tree, err := e.compile(text)
+	if err != nil {
 		return nil, err
 	}
 	env, err := e.env.Extend(cel.Variable(name, tree.OutputType()))
@@ -121,6 +121,20 @@ func (e *Env) Defining(name, text string) (*Env, error) {
 
 // Check compiles text, and returns the name of its type. Its error is an *Error.
 func (e *Env) Check(text string) (string, error) {
+	tree, err := e.compile(text)
+	if err != nil {
+		return "", err
+	}
+	return tree.OutputType().String(), nil
+}
+
+func (e *Env) compile(text string) (_ *cel.Ast, err error) {
+	defer func() {
+		// cel-go's check of literals does so on [?x] if x is dyn, as would the API server's.
+		if fault := recover(); fault != nil {
+			err = &Error{Message: fmt.Sprint("Kubernetes cannot check this; is there a ? before a value that is not optional? (", fault, ")")}
+		}
+	}()
 	source := common.NewTextSource(text)
 	tree, issues := e.env.ParseSource(source)
 	if issues.Err() == nil {
@@ -132,29 +146,34 @@ func (e *Env) Check(text string) (string, error) {
 	if issues.Err() != nil {
 		err := firstError(source, issues.Errors())
 		err.Message = strings.TrimSuffix(err.Message, " (in container '')")
-		return "", err
+		return nil, err
 	}
-	return tree.OutputType().String(), nil
+	return tree, nil
 }
 
 // untypeLiterals makes the items of list and map literals dyn, as printing will
 // where their types differ.
 func untypeLiterals(tree *ast.AST) {
 	factory, id := ast.NewExprFactory(), ast.MaxID(tree)
-	dyn := func(e ast.Expr) ast.Expr { id++; return factory.NewCall(id, "dyn", e) }
+	dyn := func(e ast.Expr, optional bool) ast.Expr {
+		if id += 3; optional {
+			return factory.NewCall(id, "optional.of", factory.NewCall(id-1, "dyn", factory.NewMemberCall(id-2, "value", e)))
+		}
+		return factory.NewCall(id, "dyn", e)
+	}
 	ast.PostOrderVisit(tree.Expr(), ast.NewExprVisitor(func(e ast.Expr) {
 		switch e.Kind() {
 		case ast.ListKind:
 			var items []ast.Expr
-			for _, item := range e.AsList().Elements() {
-				items = append(items, dyn(item))
+			for i, item := range e.AsList().Elements() {
+				items = append(items, dyn(item, e.AsList().IsOptional(int32(i))))
 			}
 			e.SetKindCase(factory.NewList(e.ID(), items, e.AsList().OptionalIndices()))
 		case ast.MapKind:
 			var entries []ast.EntryExpr
 			for _, entry := range e.AsMap().Entries() {
 				m := entry.AsMapEntry()
-				entries = append(entries, factory.NewMapEntry(entry.ID(), m.Key(), dyn(m.Value()), m.IsOptional()))
+				entries = append(entries, factory.NewMapEntry(entry.ID(), m.Key(), dyn(m.Value(), m.IsOptional()), m.IsOptional()))
 			}
 			e.SetKindCase(factory.NewMap(e.ID(), entries))
 		}

@@ -252,13 +252,20 @@ func uniform(list []*Expr, first, step int) []*Expr {
 	for i := first; i < len(list); i += step {
 		switch e := list[i]; {
 		case e.IsCall(optionalEntry) && step == 1:
+			list[i] = Call(optionalEntry, optionalDyn(e.Args[0]))
+		case e.IsCall(optionalEntry): // a map's key
 			list[i] = Call(optionalEntry, Call("dyn", e.Args[0]))
-		case !e.IsCall(optionalEntry) && !e.IsCall("dyn"):
+		case first == 1 && list[i-1].IsCall(optionalEntry):
+			list[i] = optionalDyn(e)
+		case !e.IsCall("dyn"):
 			list[i] = node(Expr{Kind: CallKind, Name: "dyn", Args: []*Expr{e}})
 		}
 	}
 	return list
 }
+
+// optionalDyn makes what an optional holds dyn. The optional itself must not be.
+func optionalDyn(e *Expr) *Expr { return Loop("optMap", e, []string{"v"}, Call("dyn", Ident("v"))) }
 
 // Levels of precedence, as package operators numbers them: higher binds looser.
 const (

@@ -3,7 +3,6 @@ package document
 import (
 	"encoding/json"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/admitc/admitc/internal/diag"
 )
@@ -117,39 +116,6 @@ func (n *Node) Unpack() []*Node {
 		return n.Get("items").Unpack()
 	}
 	return []*Node{n}
-}
-
-// PosAt finds the character at a rune offset of a scalar's Text in the file.
-// Quoting, folding and indentation only add to or replace white space, so the
-// visible characters of Text appear in the file in the same order.
-func (n *Node) PosAt(offset int) diag.Pos {
-	if n.source == nil {
-		return n.Pos
-	}
-	text := []rune(n.Text)
-	wanted := []rune(strings.Join(strings.Fields(string(text[:min(offset+1, len(text))])), ""))
-	lines := strings.Split(string(n.source.Text), "\n")
-	pos := n.Pos
-	for line, col := n.Pos.Line, n.Pos.Col; line-n.source.Line < len(lines); line, col = line+1, 1 {
-		runes := []rune(lines[line-n.source.Line])
-		if line == n.Pos.Line && col <= len(runes) && strings.ContainsRune("|>", runes[col-1]) {
-			continue // a block scalar's header
-		}
-		for ; col <= len(runes) && len(wanted) > 0; col++ {
-			if runes[col-1] == wanted[0] {
-				pos.Line, pos.Col, wanted = line, col, wanted[1:]
-			}
-		}
-		if len(wanted) == 0 {
-			return pos
-		}
-	}
-	return n.Pos
-}
-
-// PosOf finds where a scalar's Text first has a part, or else where it starts.
-func (n *Node) PosOf(part string) diag.Pos {
-	return n.PosAt(utf8.RuneCountInString(n.Text[:max(strings.Index(n.Text, part), 0)]))
 }
 
 // FromValue makes a node, at pos, of anything that has a JSON form.

@@ -8,6 +8,7 @@ import (
 	"github.com/google/cel-go/common/operators"
 
 	"github.com/admitc/admitc/celx"
+	"github.com/admitc/admitc/internal/diag"
 	"github.com/admitc/admitc/internal/kube"
 	"github.com/admitc/admitc/internal/rule"
 	"github.com/admitc/admitc/internal/template"
@@ -19,6 +20,7 @@ type lowering struct {
 	// isNew holds for an object that the rule has not met before.
 	isNew *celx.Expr
 	tidy  func(condition *celx.Expr) *celx.Expr
+	log   *diag.Log
 }
 
 func (p *planner) lower(r *rule.Rule, m match) *clause {
@@ -34,7 +36,7 @@ func (p *planner) lower(r *rule.Rule, m match) *clause {
 	for _, u := range r.Uses() {
 		c.selfGuarded = c.selfGuarded && u.Template.Updates == template.ChangedUpdates
 	}
-	l := &lowering{clause: c, tidy: p.tidy}
+	l := &lowering{clause: c, tidy: p.tidy, log: p.log}
 	l.isNew = celx.Shared("isNew", celx.Or(celx.Bool(m.shape.deletes), isCreate, l.justInScope(), l.exceptionLapsed()))
 	if r.Use != nil {
 		l.lowerUse(r.Use)
@@ -121,10 +123,16 @@ func (l *lowering) specialise(u *rule.Use, isNew *celx.Expr) (*template.Logic, *
 	resolve := func(steps []template.Step) []template.Step {
 		// What is left of a Pod's variables is in a shape that has none.
 		steps = slices.DeleteFunc(steps, func(s template.Step) bool { return s.Mentions(template.PodVars...) })
-		for i, s := range steps {
-			steps[i] = s.Map(func(e *celx.Expr) *celx.Expr { return l.resolveKinds(resolveHistory(e, isNew)) })
+		var usable []template.Step
+		for _, s := range steps {
+			s = s.Map(func(e *celx.Expr) *celx.Expr { return l.resolveKinds(resolveHistory(e, isNew)) })
+			if why := whyUnusable(s); why != "" {
+				l.log.Errorf(s.Pos, "%s", why)
+			} else {
+				usable = append(usable, s)
+			}
 		}
-		return steps
+		return usable
 	}
 	logic.Checks, logic.Mutations = resolve(logic.Checks), resolve(logic.Mutations)
 	if l.shape.deletes { // there is no object to loop over or to change
@@ -259,7 +267,7 @@ func (m match) pathOf(field *celx.Expr, t test) *celx.Expr {
 			return celx.String("")
 		}
 		parts = append(parts, celx.String(strings.Join(sources[0][1:], ".")))
-		if !m.overContainers(t) && sources[0][len(sources[0])-1] != "volumes" {
+		if _, isWorkload := m.workload(); !m.overContainers(t) && (!isWorkload || sources[0][len(sources[0])-1] != "volumes") {
 			return parts[0] // its items have no names
 		}
 		parts = append(parts, celx.String("["), celx.Select(root, "name"), celx.String("]"))

@@ -29,6 +29,10 @@ func (c *clause) patch(tidy func(*celx.Expr) *celx.Expr) *celx.Expr {
 			removals = mergeInto(removals, operation{test: t, op: "remove", field: e.field, value: celx.Null})
 			continue
 		}
+		if e.field.Kind == celx.IdentKind { // the loop's item
+			changes = append(changes, operation{test: t, op: "replace", field: e.field, value: e.value})
+			continue
+		}
 		parents = c.addParents(parents, e.field.Args[0], celx.Map(), t)
 		change := operation{test: t, op: "add", field: e.field, value: e.value}
 		if e.kind == template.Append {

@@ -94,6 +94,8 @@ func (s *scope) bind(pos diag.Pos, name string) {
 	if slices.Contains(Reserved, name) || slices.Contains(s.variables, name) {
 		s.log.Errorf(pos, "the name %s is taken; choose another", name)
 		return
+	} else if !celx.IsIdentifier(name) || strings.HasSuffix(name, "_") { // those are the compiler's own
+		s.log.Errorf(pos, "the name %s is one of CEL's words, or ends in _; choose another", name)
 	}
 	s.variables = append(s.variables, name)
 }

@@ -129,6 +129,9 @@ func parseHeader(name string, node *document.Node, log *diag.Log) (*Template, *s
 		log.Errorf(node.Pos, "the template has no checks and no mutations")
 	}
 	t := &Template{Name: name, Pos: node.Pos, Header: s.Header, Resources: ParseResources(s.Resources, log)}
+	if len(s.Operations) == 0 {
+		log.Errorf(node.Get("operations").Pos, "operations is empty; list some, or leave it out for CREATE and UPDATE")
+	}
 	for _, op := range s.Operations {
 		t.Operations = append(t.Operations, admissionv1.OperationType(op))
 	}
