@@ -1,6 +1,7 @@
 package celx
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/google/cel-go/common/operators"
@@ -16,7 +17,8 @@ func Gate(condition *Expr) *Expr {
 }
 
 // Weaken takes as true the parts of a condition that search a list in the given
-// variable. The result holds wherever the condition does.
+// variable. The result holds wherever the condition does, provided that no such
+// part guards another.
 func Weaken(condition *Expr, variable string) *Expr {
 	searches := func(e *Expr) bool { return e.Kind == LoopKind && e.Args[0].Mentions(variable) }
 	var weaken func(*Expr) *Expr
@@ -34,20 +36,19 @@ func Weaken(condition *Expr, variable string) *Expr {
 	return weaken(Inline(condition))
 }
 
-// mapDisjunctions applies f to the terms of each || that a condition depends on
-// positively, innermost first.
+// mapDisjunctions applies f, innermost first, to the terms of each || whose
+// being false keeps no other test from failing to evaluate.
 func mapDisjunctions(e *Expr, f func(terms []*Expr) []*Expr) *Expr {
-	switch {
-	case e.isQuantifier():
-		return e.with([]*Expr{e.Args[0], mapDisjunctions(e.Args[1], f)})
-	case !e.isJunction():
-		return e
+	descend := func(term *Expr) *Expr { return mapDisjunctions(term, f) }
+	switch last := len(e.Args) - 1; {
+	case e.Kind == LoopKind && e.Name == operators.Exists:
+		return e.with([]*Expr{e.Args[0], descend(e.Args[1])})
+	case e.IsCall(operators.LogicalOr):
+		return e.with(f(mapEach(e.Args, descend)))
+	case e.IsCall(operators.LogicalAnd) && isTotal(And(e.Args[:last]...), map[Key]bool{}):
+		return e.with(append(slices.Clone(e.Args[:last]), descend(e.Args[last])))
 	}
-	terms := mapEach(e.Args, func(term *Expr) *Expr { return mapDisjunctions(term, f) })
-	if e.Name == operators.LogicalOr {
-		terms = f(terms)
-	}
-	return e.with(terms)
+	return e
 }
 
 // manyFields is how many presence tests cost clearly more than one size().
@@ -65,26 +66,68 @@ func requiredOf(term *Expr) (m *Expr, ok bool) {
 
 // loosen drops the exemptions from a term that requires fields of a much-tested
 // map. Past that term the fields are then known to be there, for countFields.
+// An alternative that could fail to evaluate keeps them, as they may guard it.
 func loosen(terms []*Expr) []*Expr {
 	return mapEach(terms, func(term *Expr) *Expr {
 		tests := Conjuncts(term)
-		for _, alternative := range operands(operators.LogicalOr, tests[0]) {
+		alternatives, exemptions := operands(operators.LogicalOr, tests[0]), And(tests[1:]...)
+		if !slices.ContainsFunc(alternatives, func(alternative *Expr) bool {
 			m, ok := requiredOf(alternative)
-			if !ok || And(tests[1:]...).Mentions(Sources(m)[0][0]) {
-				continue
-			}
-			fields := map[string]bool{}
-			for e := range Or(terms...).All() {
-				if e.Kind == HasKind && e.Args[0].Equal(m) {
-					fields[e.Name] = true
-				}
-			}
-			if len(fields) > manyFields {
-				return tests[0]
-			}
+			return ok && !exemptions.Mentions(Sources(m)[0][0]) && fieldsTested(Or(terms...), m) > manyFields
+		}) {
+			return term
 		}
-		return term
+		present := map[Key]bool{}
+		return Or(mapEach(alternatives, func(alternative *Expr) *Expr {
+			if !isTotal(alternative, present) {
+				return And(alternative, exemptions)
+			}
+			markPresent(Not(alternative), present)
+			return alternative
+		})...)
 	})
+}
+
+func fieldsTested(e, m *Expr) int {
+	fields := map[string]bool{}
+	for part := range e.All() {
+		if part.Kind == HasKind && part.Args[0].Equal(m) {
+			fields[part.Name] = true
+		}
+	}
+	return len(fields)
+}
+
+// isTotal reports whether e has a value whenever the given fields are present,
+// and all fields are of the types that it takes them for.
+func isTotal(e *Expr, present map[Key]bool) bool {
+	switch {
+	case e.Value != nil || e.Kind == IdentKind:
+		return true
+	case e.Kind == SelectKind:
+		return present[e.key]
+	case e.isJunction():
+		present = maps.Clone(present)
+	case e.Kind != HasKind && !e.isQuantifier() && !e.IsCall(operators.In) && !e.IsCall(operators.LogicalNot) &&
+		!e.IsCall(operators.Equals) && !e.IsCall(operators.NotEquals):
+		return false
+	}
+	for _, arg := range e.Args {
+		if !isTotal(arg, present) {
+			return false
+		} else if e.IsCall(operators.LogicalAnd) {
+			markPresent(arg, present)
+		} else if e.IsCall(operators.LogicalOr) {
+			markPresent(Not(arg), present)
+		}
+	}
+	return true
+}
+
+func markPresent(passed *Expr, present map[Key]bool) {
+	if passed.Kind == HasKind {
+		present[Select(passed.Args[0], passed.Name).key] = true
+	}
 }
 
 // countFields skips the terms about a map's other fields when its size shows that

@@ -39,24 +39,40 @@ type clause struct {
 type test struct {
 	loop *template.Loop
 	when *celx.Expr
+	// fragile is set if the list may fail to evaluate where the rule does not apply.
+	fragile bool
+}
+
+// around divides further conditions into those that go before the loop and those
+// that go in it. In it is quicker, as there they run only if the test holds.
+func (t test) around(more []*celx.Expr) (before, inside *celx.Expr) {
+	before, inside = celx.True, t.when
+	for _, condition := range more {
+		if t.fragile && !condition.Mentions(t.loop.Var) {
+			before = celx.And(before, condition)
+		} else {
+			inside = celx.And(inside, condition)
+		}
+	}
+	return before, inside
 }
 
 // any is the condition that the test, and more, hold at least once.
 func (t test) any(more ...*celx.Expr) *celx.Expr {
-	condition := celx.And(append([]*celx.Expr{t.when}, more...)...)
+	before, condition := t.around(more)
 	if t.loop == nil {
 		return condition
 	}
-	return celx.Exists(t.loop.Over, t.loop.Var, condition)
+	return celx.And(before, celx.Exists(t.loop.Over, t.loop.Var, condition))
 }
 
 // each lists an item for each time that the test, and more, hold.
 func (t test) each(item *celx.Expr, more ...*celx.Expr) *celx.Expr {
-	condition := celx.And(append([]*celx.Expr{t.when}, more...)...)
+	before, condition := t.around(more)
 	if t.loop == nil {
 		return celx.If(condition, celx.List(item), celx.EmptyList)
 	}
-	return celx.Collect(t.loop.Over, t.loop.Var, condition, item)
+	return celx.If(before, celx.Collect(t.loop.Over, t.loop.Var, condition, item), celx.EmptyList)
 }
 
 // A check yields findings where its test, applies and judged all hold.

@@ -12,7 +12,7 @@ import (
 // needed is the test that a mutation would change the object. With it, applying
 // a mutation twice does nothing.
 func (m match) needed(s template.Step) test {
-	t := testOf(s)
+	t := m.testOf(s)
 	switch present := m.present(s.Field, t); s.Edit {
 	case template.Default:
 		t.when = celx.And(celx.Not(present), t.when)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/google/cel-go/common/operators"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 
 	"github.com/admitc/admitc/celx"
 	"github.com/admitc/admitc/internal/diag"
@@ -86,7 +87,7 @@ func (l *lowering) lowerUse(u *rule.Use) {
 func (l *lowering) checksOf(logic *template.Logic, forbid bool, complaint string) []check {
 	var checks []check
 	for _, s := range logic.Checks {
-		t := testOf(s)
+		t := l.testOf(s)
 		checks = append(checks, check{
 			test: t, judged: cmp.Or(s.Reported, celx.True), path: l.pathOf(s.Field, t), message: s.Message, reason: s.Reason,
 		})
@@ -102,11 +103,21 @@ func (l *lowering) checksOf(logic *template.Logic, forbid bool, complaint string
 	return checks
 }
 
-func testOf(s template.Step) test {
+func (m match) testOf(s template.Step) test {
 	if len(s.Loops) == 0 {
 		return test{when: s.When}
 	}
-	return test{&s.Loops[0], s.When}
+	fragile := m.seesDeletes()
+	for e := range s.Loops[0].Over.All() {
+		fragile = fragile || e.Kind == celx.LoopKind ||
+			(e.Kind == celx.CallKind || e.Kind == celx.MethodKind) && e.Name != "orValue" && e.Name != operators.Add
+	}
+	return test{&s.Loops[0], s.When, fragile}
+}
+
+// seesDeletes reports whether the object may be null.
+func (m match) seesDeletes() bool {
+	return slices.ContainsFunc(m.slots, func(s slot) bool { return s.operation == admissionv1.Delete })
 }
 
 // specialise binds a template's variables for the clause's shape, and gives the

@@ -82,7 +82,7 @@ func (p *planner) mutator(clauses []*clause) *Policy {
 		selected := c.selectedBeyond(policy.scope)
 		var needs []*celx.Expr
 		for _, e := range c.edits {
-			needs = append(needs, e.any(e.allowed))
+			needs = append(needs, c.weaken(e.any(celx.Weaken(e.allowed, oldObject.Name))))
 		}
 		gate = append(gate, celx.Attribute(celx.And(applies, celx.Or(needs...), unlessLate(selected)), c.rule.String()))
 

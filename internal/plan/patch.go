@@ -24,7 +24,7 @@ type operation struct {
 func (c *clause) patch(tidy func(*celx.Expr) *celx.Expr) *celx.Expr {
 	var parents, changes, removals []operation
 	for _, e := range c.edits {
-		t := test{e.loop, celx.And(e.when, e.allowed, e.unexcused)}
+		t := test{loop: e.loop, when: celx.And(e.when, e.allowed, e.unexcused)}
 		if e.kind == template.Remove {
 			removals = mergeInto(removals, operation{test: t, op: "remove", field: e.field, value: celx.Null})
 			continue

@@ -76,9 +76,7 @@ func (p *Policy) setGate(somethingToDo *celx.Expr) {
 	if somethingToDo.Nodes() > maxNodes || somethingToDo.Mentions("namespaceObject", "authorizer") {
 		return
 	}
-	// Searching the stored object only ever spares an update, which is not worth
-	// the cost and length here.
-	p.Gate = celx.And(p.Gate, celx.Gate(celx.Weaken(somethingToDo, oldObject.Name)))
+	p.Gate = celx.And(p.Gate, celx.Gate(somethingToDo))
 }
 
 // Exprs lists all of the policy's expressions.

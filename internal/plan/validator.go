@@ -6,6 +6,8 @@ import (
 
 	"github.com/admitc/admitc/celx"
 	"github.com/admitc/admitc/internal/bundle"
+	"github.com/admitc/admitc/internal/rule"
+	"github.com/admitc/admitc/internal/template"
 )
 
 // validator builds one validating policy.
@@ -55,16 +57,32 @@ func (c *clause) gateTerm(k check, matched *celx.Expr) *celx.Expr {
 	if meter.Cost(k.applies) > dearCondition {
 		inside, outside = outside, inside
 	}
+	t := k.test
+	t.when = celx.Attribute(c.weaken(c.withoutExceptions(k.when)), c.rule.String())
 	// What a variable computes once, a gate computes at each use. If that is too
 	// dear, the last tests are left to the findings.
-	tests := celx.Conjuncts(celx.Attribute(c.withoutExceptions(k.when), c.rule.String()))
-	for {
-		term := test{k.loop, celx.And(tests...)}.any(inside, matched)
-		if len(tests) == 0 || meter.Cost(term) <= dearTerm {
-			return celx.And(term, outside)
-		}
-		tests = tests[:len(tests)-1]
+	for c.isBuiltIn() && !t.when.IsTrue() && meter.Cost(t.any(inside, matched)) > dearTerm {
+		tests := celx.Conjuncts(t.when)
+		t.when = celx.And(tests[:len(tests)-1]...)
 	}
+	return celx.And(t.any(inside, matched), outside)
+}
+
+// isBuiltIn reports whether all of the clause's tests are admitc's own. None of
+// those relies on a later one to hide an error, so a gate can leave later ones out.
+func (c *clause) isBuiltIn() bool {
+	return !slices.ContainsFunc(c.rule.Uses(), func(u *rule.Use) bool {
+		return u.Template.Family == "" || u.Template.Updates != template.ChangedUpdates
+	})
+}
+
+// weaken leaves searches of the stored object out of a gate. They only ever spare
+// an update, which is not worth their cost and length there.
+func (c *clause) weaken(test *celx.Expr) *celx.Expr {
+	if !c.isBuiltIn() {
+		return test
+	}
+	return celx.Weaken(test, oldObject.Name)
 }
 
 var notExcused = celx.MustParse(`violations.filter(f, f.excusedBy == '')`)
