@@ -30,7 +30,7 @@ func checkCommand() *cobra.Command {
 	var options check.Options
 	var output check.Output
 	compile, flags := addCompileFlags(cmd), cmd.Flags()
-	policies := flags.StringArrayP("policy", "p", nil, "`PATH` of a policy; repeat it for more")
+	flags.StringArrayVarP(&options.Policies, "policy", "p", nil, "`PATH` of a policy; repeat it for more")
 	flags.StringVar(&output.Format, "format", check.Formats[0], "`FORMAT` of the report: "+strings.Join(check.Formats, ", ")+" (the mutated manifests)")
 	flags.BoolVar(&output.Diff, "diff", false, "show what the mutators would change")
 	flags.StringVarP(&options.Namespace, "namespace", "n", "default", "`NAMESPACE` of objects that name none")
@@ -46,10 +46,10 @@ func checkCommand() *cobra.Command {
 		// This is never touched, and so takes no memory itself.
 		defer runtime.KeepAlive(make([]byte, 24<<20))
 		options.Manifests, output.Stdout, output.Stderr = paths, cmd.OutOrStdout(), cmd.ErrOrStderr()
-		if err := document.StdinOnce(slices.Concat(*policies, paths, options.State, options.Old)); err != nil {
+		if err := document.StdinOnce(slices.Concat(options.Policies, paths, options.State, options.Old)); err != nil {
 			return err
 		}
-		b, err := compile.load(cmd, *policies...)
+		b, err := compile.load(cmd, options.Policies...)
 		if err != nil {
 			return err
 		}

@@ -2,7 +2,9 @@ package admission
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"strings"
 	"sync"
 
 	"github.com/google/cel-go/common/types"
@@ -31,23 +33,44 @@ func (p *policy) declarations() cel.OptionalVariableDeclarations {
 }
 
 // compileGate fails closed whatever the policy says, so that no error goes unseen.
-func (p *policy) compileGate() matchconditions.Matcher {
+func (p *policy) compileGate() (matchconditions.Matcher, error) {
 	conditions := make([]cel.ExpressionAccessor, len(p.conditions))
 	for i := range p.conditions {
 		conditions[i] = (*matchconditions.MatchCondition)(&p.conditions[i])
 	}
-	return matchconditions.NewMatcher(gateCompiler().CompileCondition(conditions, p.declarations(), stored), nil, "policy", "validate", p.name)
+	compiled := gateCompiler().CompileCondition(conditions, p.declarations(), stored)
+	return matchconditions.NewMatcher(compiled, nil, "policy", "validate", p.name), errors.Join(compiled.CompilationErrors()...)
 }
 
-func (p *policy) compileVariables() *cel.CompositedCompiler {
+func (p *policy) compileVariables() (compiler *cel.CompositedCompiler, errs []error) {
 	compiler, err := cel.NewCompositedCompiler(baseEnv())
 	if err != nil {
 		panic(err) // the environment is a constant
 	}
 	for _, v := range p.variables {
-		compiler.CompileAndStoreVariable(&validating.Variable{Name: v.Name, Expression: v.Expression}, p.declarations(), stored)
+		variable := &validating.Variable{Name: v.Name, Expression: v.Expression}
+		if result := compiler.CompileAndStoreVariable(variable, p.declarations(), stored); result.Error != nil {
+			errs = append(errs, fmt.Errorf("variable %s: %w", v.Name, result.Error))
+		}
 	}
-	return compiler
+	return compiler, errs
+}
+
+// A program is the part of a policy behind its gate.
+type program[T any] struct {
+	run      T
+	compiler *cel.CompositedCompiler
+	err      error
+}
+
+// compiles reports whether err is nil. No server would accept a policy that
+// does not compile, so there is no answer to follow.
+func (p *policy) compiles(r *review, err error) bool {
+	if err != nil {
+		first, _, _ := strings.Cut(err.Error(), "\n")
+		r.lacks("the policy %s does not compile: %s", p.name, first)
+	}
+	return err == nil
 }
 
 // A scope keeps the variables of an evaluation's first expression, so that its

@@ -77,7 +77,7 @@ const (
 func TestVerdicts(t *testing.T) {
 	const (
 		refuse   = `validations: [{expression: "false", message: refused}]`
-		broken   = `validations: [{expression: "object.nothing"}]`
+		broken   = `validations: [{expression: "object.nothing == 1"}]`
 		prodOnly = deny + ", matchResources: {namespaceSelector: {matchLabels: {tier: prod}}}"
 		byParam  = `paramKind: {apiVersion: v1, kind: ConfigMap}, validations: [{expression: "params.data.ok == 'yes'", message: refused}]`
 	)
@@ -94,7 +94,7 @@ func TestVerdicts(t *testing.T) {
 		"a warning":           {policies: vap("p", refuse, warn), verdict: Warn, says: "Validation failed for ValidatingAdmissionPolicy 'p'"},
 		"audit only":          {policies: vap("p", refuse, "validationActions: [Audit]"), verdict: Allow, says: "refused"},
 		"a closed gate":       {policies: vap("p", refuse+`, matchConditions: [{name: g, expression: "false"}]`, deny), verdict: Allow},
-		"an error":            {policies: vap("p", strings.Replace(broken, "nothing", "nothing == 1", 1), deny), verdict: Deny, says: "no such key"},
+		"an error":            {policies: vap("p", broken, deny), verdict: Deny, says: "no such key"},
 		"an ignored error":    {policies: vap("p", broken+", failurePolicy: Ignore", deny), verdict: Warn, says: "which the server ignores"},
 		"an ignored bad gate": {policies: vap("p", refuse+`, failurePolicy: Ignore, matchConditions: [{name: g, expression: "object.x == 1"}]`, deny), verdict: Warn, says: "no such key"},
 		"a cost overrun":      {policies: vap("p", costly, deny), object: large, verdict: Deny, says: "cost budget"},
@@ -118,6 +118,11 @@ func TestVerdicts(t *testing.T) {
 		"a defined kind": {policies: vap("p", `validations: [{expression: "request.resource.resource == 'mice' && !has(request.namespace)"}]`, deny),
 			state:  `{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, spec: {group: example.com, scope: Cluster, names: {kind: Mouse, plural: mice}}}`,
 			object: `{apiVersion: example.com/v1, kind: Mouse}`, verdict: Allow},
+		"a bad expression": {policies: vap("p", `failurePolicy: Ignore, validations: [{expression: "objet.x"}]`, deny), verdict: Error, says: "does not compile"},
+		"a bad gate":       {policies: vap("p", `matchConditions: [{name: g, expression: "variables.x"}]`, deny), verdict: Error, says: "does not compile"},
+		"a bad patch":      {policies: mapolicy("m", `mutations: [{jsonPatch: {expression: "1"}}]`), verdict: Error, says: "does not compile"},
+		"nulls in a custom resource": {policies: vap("p", `validations: [{expression: "!has(object.metadata.labels) && !has(object.spec.list[0].a)"}]`, deny),
+			object: `{apiVersion: example.com/v1, kind: Widget, metadata: {labels: null}, spec: {list: [{a: null}]}}`, verdict: Allow},
 		"a failed patch": {policies: mapolicy("m", `mutations: [{jsonPatch: {expression: "[JSONPatch{op: 'remove', path: '/x/y'}]"}}]`), verdict: Deny, says: "JSON Patch"},
 	} {
 		t.Run(name, func(t *testing.T) {

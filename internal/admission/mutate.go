@@ -28,7 +28,7 @@ type mutator struct {
 	policy
 	reinvoke    bool
 	needsSchema bool
-	program     func() ([]patch.Patcher, *cel.CompositedCompiler)
+	program     func() program[[]patch.Patcher]
 }
 
 func newMutator(definition *admissionv1.MutatingAdmissionPolicy, bindings []*admissionv1.MutatingAdmissionPolicyBinding) *mutator {
@@ -51,17 +51,20 @@ func newMutator(definition *admissionv1.MutatingAdmissionPolicy, bindings []*adm
 			m.bindings = append(m.bindings, binding{name: b.Name, criteria: newCriteria(b.Spec.MatchResources), paramRef: b.Spec.ParamRef})
 		}
 	}
-	m.program = sync.OnceValues(func() ([]patch.Patcher, *cel.CompositedCompiler) { return m.compile(spec.Mutations) })
+	m.program = sync.OnceValue(func() program[[]patch.Patcher] { return m.compile(spec.Mutations) })
 	return m
 }
 
-func (m *mutator) compile(mutations []admissionv1.Mutation) (patchers []patch.Patcher, compiler *cel.CompositedCompiler) {
-	compiler = m.compileVariables()
+func (m *mutator) compile(mutations []admissionv1.Mutation) program[[]patch.Patcher] {
+	compiler, errs := m.compileVariables()
 	declarations := m.declarations()
 	declarations.HasPatchTypes = true
 	compile := func(e cel.ExpressionAccessor) cel.MutatingEvaluator {
-		return compiler.CompileMutatingEvaluator(e, declarations, stored)
+		compiled := compiler.CompileMutatingEvaluator(e, declarations, stored)
+		errs = append(errs, compiled.CompilationErrors()...)
+		return compiled
 	}
+	var patchers []patch.Patcher
 	for _, each := range mutations {
 		if each.JSONPatch != nil {
 			patchers = append(patchers, patch.NewJSONPatcher(compile(&patch.JSONPatchCondition{Expression: each.JSONPatch.Expression})))
@@ -69,7 +72,7 @@ func (m *mutator) compile(mutations []admissionv1.Mutation) (patchers []patch.Pa
 			patchers = append(patchers, patch.NewApplyConfigurationPatcher(compile(&patch.ApplyConfigurationCondition{Expression: apply.Expression})))
 		}
 	}
-	return patchers, compiler
+	return program[[]patch.Patcher]{patchers, compiler, errors.Join(errs...)}
 }
 
 // A call is an invocation of a mutator.
@@ -126,7 +129,7 @@ func (c call) run(ctx context.Context, r *review) bool {
 	}
 	open, err := c.opens(ctx, r, c.invocation)
 	object, rules, errs := r.Object, []bundle.Finding(nil), []error{err}
-	if open {
+	if open = open && c.compiles(r, c.program().err); open {
 		object, rules, errs = c.apply(ctx, r)
 	}
 	changed := open && !equality.Semantic.DeepEqual(r.Object, object)
@@ -145,8 +148,7 @@ func (c call) run(ctx context.Context, r *review) bool {
 // apply gives the patched object and the rules that patched it. A mutation
 // that fails leaves the others to run.
 func (c call) apply(ctx context.Context, r *review) (object runtime.Object, rules []bundle.Finding, errs []error) {
-	patchers, compiler := c.program()
-	scope := newScope(ctx, compiler, false)
+	scope := newScope(ctx, c.program().compiler, false)
 	attributes := *r.attributes
 	request := patch.Request{
 		MatchedResource:     r.Resource,
@@ -158,7 +160,7 @@ func (c call) apply(ctx context.Context, r *review) (object runtime.Object, rule
 	if c.needsSchema {
 		request.TypeConverter = typeConverter(r.Object)
 	}
-	for _, patcher := range patchers {
+	for _, patcher := range c.program().run {
 		patched, err := patcher.Patch(scope, request, celconfig.RuntimeCELCostBudget)
 		if err == nil {
 			patched, _, err = kube.Decode(patched)

@@ -27,7 +27,7 @@ type policy struct {
 	failOpen   bool
 	variables  []admissionv1.Variable
 	conditions []admissionv1.MatchCondition
-	gate       func() matchconditions.Matcher
+	gate       func() (matchconditions.Matcher, error)
 
 	compiled       bool // by admitc, and so with a variable of findings
 	readsNamespace bool
@@ -47,7 +47,7 @@ func (p *policy) init(meta metav1.ObjectMeta, params *admissionv1.ParamKind, onF
 	}
 	p.name, p.failOpen = meta.Name, onFailure != nil && *onFailure == admissionv1.Ignore
 	p.compiled = meta.Labels[bundle.Label] != "" && p.declares(bundle.FindingsVariable)
-	p.gate = sync.OnceValue(p.compileGate)
+	p.gate = sync.OnceValues(p.compileGate)
 	for _, v := range p.variables {
 		expressions = append(expressions, v.Expression)
 	}
@@ -108,7 +108,11 @@ func (p *policy) opens(ctx context.Context, r *review, in invocation) (bool, err
 	if len(p.conditions) == 0 {
 		return true, nil
 	}
-	result := p.gate().Match(ctx, r.attributes, in.param, r)
+	gate, err := p.gate()
+	if !p.compiles(r, err) {
+		return false, nil
+	}
+	result := gate.Match(ctx, r.attributes, in.param, r)
 	return result.Matches, result.Error
 }
 

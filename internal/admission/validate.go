@@ -2,6 +2,7 @@ package admission
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -17,7 +18,7 @@ import (
 // A validator is a ValidatingAdmissionPolicy with its bindings.
 type validator struct {
 	policy
-	program func() (validating.Validator, *cel.CompositedCompiler)
+	program func() program[validating.Validator]
 }
 
 func newValidator(definition *admissionv1.ValidatingAdmissionPolicy, bindings []*admissionv1.ValidatingAdmissionPolicyBinding) *validator {
@@ -33,7 +34,7 @@ func newValidator(definition *admissionv1.ValidatingAdmissionPolicy, bindings []
 			v.bindings = append(v.bindings, binding{b.Name, newCriteria(b.Spec.MatchResources), b.Spec.ParamRef, actionOf(b)})
 		}
 	}
-	v.program = sync.OnceValues(func() (validating.Validator, *cel.CompositedCompiler) { return v.compile(spec) })
+	v.program = sync.OnceValue(func() program[validating.Validator] { return v.compile(spec) })
 	return v
 }
 
@@ -47,7 +48,7 @@ func actionOf(b *admissionv1.ValidatingAdmissionPolicyBinding) bundle.Action {
 	return AuditOnly
 }
 
-func (v *validator) compile(spec *admissionv1.ValidatingAdmissionPolicySpec) (validating.Validator, *cel.CompositedCompiler) {
+func (v *validator) compile(spec *admissionv1.ValidatingAdmissionPolicySpec) program[validating.Validator] {
 	var validations, annotations []cel.ExpressionAccessor
 	messages := make([]cel.ExpressionAccessor, len(spec.Validations))
 	for i, each := range spec.Validations {
@@ -59,12 +60,16 @@ func (v *validator) compile(spec *admissionv1.ValidatingAdmissionPolicySpec) (va
 	for _, each := range spec.AuditAnnotations {
 		annotations = append(annotations, &validating.AuditAnnotationCondition{Key: each.Key, ValueExpression: each.ValueExpression})
 	}
-	compiler := v.compileVariables()
-	compile := compiler.ConditionCompiler.CompileCondition // these take their variables from a scope
-	forMessages := v.declarations()
-	forMessages.HasAuthorizer = false
-	return validating.NewValidator(compile(validations, v.declarations(), stored), nil,
-		compile(annotations, v.declarations(), stored), compile(messages, forMessages, stored), nil, nil), compiler
+	compiler, errs := v.compileVariables()
+	compile := func(expressions []cel.ExpressionAccessor, hasAuthorizer bool) cel.ConditionEvaluator {
+		declarations := v.declarations()
+		declarations.HasAuthorizer = hasAuthorizer
+		compiled := compiler.ConditionCompiler.CompileCondition(expressions, declarations, stored) // it takes its variables from a scope
+		errs = append(errs, compiled.CompilationErrors()...)
+		return compiled
+	}
+	run := validating.NewValidator(compile(validations, true), nil, compile(annotations, true), compile(messages, false), nil, nil)
+	return program[validating.Validator]{run, compiler, errors.Join(errs...)}
 }
 
 func (v *validator) validate(ctx context.Context, r *review) {
@@ -104,9 +109,12 @@ func (v *validator) evaluate(ctx context.Context, r *review, in invocation) (out
 		}
 		return outcome
 	}
-	program, compiler := v.program()
-	scope := newScope(ctx, compiler, v.compiled)
-	result := program.Validate(scope, r.Resource, r.attributes, in.param, r.namespaceObject(), celconfig.RuntimeCELCostBudget, r)
+	program := v.program()
+	if !v.compiles(r, program.err) {
+		return outcome
+	}
+	scope := newScope(ctx, program.compiler, v.compiled)
+	result := program.run.Validate(scope, r.Resource, r.attributes, in.param, r.namespaceObject(), celconfig.RuntimeCELCostBudget, r)
 	for _, annotation := range result.AuditAnnotations {
 		if annotation.Action == validating.AuditAnnotationActionError {
 			fail(annotation.Error, bundle.Deny)

@@ -22,6 +22,8 @@ type Options struct {
 	State     []string
 	// Old holds stored objects. A manifest that has one is judged as its update.
 	Old []string
+	// Policies are the paths that the policies were read from.
+	Policies []string
 
 	Namespace string // for objects that name none
 	User      authenticationv1.UserInfo

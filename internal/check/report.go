@@ -74,6 +74,7 @@ func (o Output) report(stdout, stderr io.Writer) (report, error) {
 // judged is in the summary; an error means that the run as a whole failed.
 func Run(ctx context.Context, b *bundle.Bundle, options Options, stdin io.Reader, output Output) (Summary, error) {
 	var summary Summary
+	isPolicy := amongFiles(options.Policies)
 	progress := terminal.NewProgress(output.Stderr)
 	defer progress.Clear()
 	r, err := output.report(progress.Around(output.Stdout), progress.Around(output.Stderr))
@@ -94,6 +95,9 @@ func Run(ctx context.Context, b *bundle.Bundle, options Options, stdin io.Reader
 		return summary, err
 	}
 	for result := range results {
+		if result.Manifest.Named && !isPolicy(result.Manifest.Pos.File) {
+			result.flagUnusedPolicy()
+		}
 		if result.Manifest.Skipped {
 			summary.Skipped++
 			continue

@@ -133,7 +133,9 @@ func (r *Report) Add(before, after *judge.Result) {
 	}
 }
 
-func admitted(r *judge.Result) bool { return r.Verdict == admission.Allow || r.Verdict == admission.Warn }
+func admitted(r *judge.Result) bool {
+	return r.Verdict == admission.Allow || r.Verdict == admission.Warn
+}
 
 // objections lists the rules that decide a verdict, with what becomes of them later.
 func objections(r, later *judge.Result) []Cause {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"reflect"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
@@ -26,21 +27,61 @@ func Decode(object runtime.Object) (decoded runtime.Object, unknown []string, er
 		return nil, nil, errors.New("the object needs an apiVersion and a kind")
 	}
 	if decoded, err = scheme.Scheme.New(loose.GroupVersionKind()); err != nil {
-		return loose.DeepCopy(), nil, nil
+		return decodeCustom(loose)
 	}
-	text, err := json.Marshal(loose.Object)
+	if unknown, err = decodeInto(decoded, loose.Object); err != nil {
+		return nil, nil, err
+	}
+	Default(decoded)
+	return decoded, unknown, nil
+}
+
+// decodeCustom holds a custom resource's metadata to its type, and drops nulls
+// as the server does unless the schema says otherwise.
+func decodeCustom(loose *unstructured.Unstructured) (runtime.Object, []string, error) {
+	var head metav1.PartialObjectMetadata
+	unknown, err := decodeInto(&head, map[string]any{"metadata": loose.Object["metadata"]})
 	if err != nil {
 		return nil, nil, err
 	}
-	dropped, err := strictjson.UnmarshalStrict(text, decoded, strictjson.DisallowUnknownFields)
+	fields := withoutNulls(loose.Object).(map[string]any)
+	fields["metadata"] = Fields(&head)["metadata"]
+	return &unstructured.Unstructured{Object: fields}, unknown, nil
+}
+
+func withoutNulls(value any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		fields := make(map[string]any, len(value))
+		for key, field := range value {
+			if field != nil {
+				fields[key] = withoutNulls(field)
+			}
+		}
+		return fields
+	case []any:
+		items := make([]any, len(value))
+		for i, item := range value {
+			items[i] = withoutNulls(item)
+		}
+		return items
+	}
+	return value
+}
+
+func decodeInto(typed runtime.Object, fields map[string]any) (unknown []string, err error) {
+	text, err := json.Marshal(fields)
 	if err != nil {
-		return nil, nil, invalidField(loose.Object, decoded)
+		return nil, err
+	}
+	dropped, err := strictjson.UnmarshalStrict(text, typed, strictjson.DisallowUnknownFields)
+	if err != nil {
+		return nil, invalidField(fields, typed)
 	}
 	for _, field := range dropped {
 		unknown = append(unknown, field.(strictjson.FieldError).FieldPath()) //nolint:errorlint // documented to be one
 	}
-	Default(decoded)
-	return decoded, unknown, nil
+	return unknown, nil
 }
 
 // Fields gives an object as JSON data.

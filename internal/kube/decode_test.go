@@ -16,6 +16,7 @@ func TestDecodeNamesTheInvalidField(t *testing.T) {
 		"Pod, spec: {nodeSelector: [a]}":                                      "spec.nodeSelector must be a mapping",
 		"Service, spec: {ports: [{port: '80'}]}":                              "spec.ports[0].port must be a whole number, within range and without quotes",
 		"Service, spec: {ports: [{targetPort: 1.5}]}":                         "spec.ports[0].targetPort must be text or a whole number",
+		"Widget, metadata: {labels: {tier: 1}}":                               "metadata.labels.tier must be text; put it in quotes",
 		"Secret, data: {key: hunter2!}":                                       "data.key must be in base64",
 	} {
 		var object unstructured.Unstructured

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/storage/names"
 )
@@ -41,7 +42,7 @@ func PrepareCreate(object Object) {
 	if status := part(object, "Status"); status.IsValid() && !isNode {
 		status.SetZero()
 	}
-	if PodTemplate(object) != nil {
+	if _, custom := object.(*unstructured.Unstructured); custom || PodTemplate(object) != nil {
 		object.SetGeneration(1)
 	}
 	switch o := object.(type) {
@@ -69,6 +70,9 @@ func PrepareUpdate(object, old Object, subresource string) {
 	}
 	object.SetUID(old.GetUID())
 	object.SetCreationTimestamp(old.GetCreationTimestamp())
+	if set, ok := object.(*appsv1.DaemonSet); ok {
+		set.Annotations[appsv1.DeprecatedTemplateGeneration] = old.GetAnnotations()[appsv1.DeprecatedTemplateGeneration]
+	}
 	kept := map[string]string{"": "Status", "status": "Spec"}[subresource]
 	if field := part(object, kept); field.IsValid() {
 		field.Set(part(old, kept))

@@ -24,6 +24,8 @@ type Object struct {
 	Problem string
 	// Skipped marks YAML that is not meant for a cluster.
 	Skipped bool
+	// Named says that the user gave its file by name, and not just a folder.
+	Named bool
 
 	node *document.Node
 }
@@ -33,7 +35,7 @@ var localGroups = []string{"admitc.dev", "kustomize.config.k8s.io"}
 
 func classify(node *document.Node, named bool) Object {
 	apiVersion, kind := node.Get("apiVersion").String(), node.Get("kind").String()
-	o := Object{Pos: node.Pos, Kind: schema.FromAPIVersionAndKind(apiVersion, kind), node: node}
+	o := Object{Pos: node.Pos, Kind: schema.FromAPIVersionAndKind(apiVersion, kind), Named: named, node: node}
 	hasMetadata := node.Get("metadata") != nil
 	switch {
 	case slices.Contains(localGroups, o.Kind.Group):
