@@ -64,6 +64,9 @@ func usedAtMostOnce(v string, body []*Expr) bool {
 		return len(users) == 0
 	}
 	e := users[0]
+	if _, builtin := implementations()[e.Name]; e.Kind == CallKind && !builtin {
+		return false // a definition that is yet to be written out
+	}
 	return (e.Kind != LoopKind || !List(e.Args[1:]...).Mentions(v)) && usedAtMostOnce(v, e.Args)
 }
 
