@@ -39,7 +39,7 @@ func (p *planner) fit(clauses []*clause, build func([]*clause) *Policy, depth in
 		case excess == "":
 			return []*Policy{policy}
 		case len(clauses) > 1:
-		case half == 0 || c.rule.Use == nil || policy.Validation == nil:
+		case half == 0 || c.rule.Use == nil || policy.Validations == nil:
 			p.log.Errorf(c.rule.Pos, "%s does not fit the API server's limits: %s", c.rule.Ref, excess)
 			return nil
 		default:
@@ -86,7 +86,7 @@ func (p *Policy) Cost() Cost {
 	for _, e := range p.Mutations {
 		add(meter.Cost(e))
 	}
-	if p.Validation != nil {
+	if p.Validations != nil {
 		// The validation and its message each evaluate the variables. A message
 		// that is over its own limit gives way to the fallback, and changes no verdict.
 		cost.Total = 2*cost.Total + maxExpressionCost

@@ -38,7 +38,7 @@ func message(findings *celx.Expr, action bundle.Action) *celx.Expr {
 }
 
 // fallbackMessage is shown when the message cannot be built. That is always so
-// for a rule that asks the authorizer, which messages are not given.
+// where it reads findings that ask the authorizer, which messages are not given.
 func fallbackMessage(clauses []*clause) string {
 	r := clauses[0].rule
 	if len(clauses) > 1 {

@@ -22,17 +22,19 @@ type Policy struct {
 	Rules  []*rule.Rule
 	Action bundle.Action
 
-	Gate       *celx.Expr // true where there is none
-	Variables  []celx.Variable
-	Validation *celx.Expr // of a validating policy
-	Message    *celx.Expr
-	Mutations  []*celx.Expr // of a mutating policy
+	Gate        *celx.Expr // true where there is none
+	Variables   []celx.Variable
+	Validations []Validation // of a validating policy
+	Mutations   []*celx.Expr // of a mutating policy
 
 	clauses  []*clause
 	slots    []slot
 	scope    bundle.Scope
 	fallback string
 }
+
+// A Validation is a condition, with the message that is shown if it fails.
+type Validation struct{ Holds, Message *celx.Expr }
 
 func (p *planner) newPolicy(clauses []*clause, mutating bool) *Policy {
 	first := clauses[0]
@@ -81,18 +83,14 @@ func (p *Policy) setGate(somethingToDo *celx.Expr) {
 
 // Exprs lists all of the policy's expressions.
 func (p *Policy) Exprs() []*celx.Expr {
-	list := append([]*celx.Expr{p.Gate}, p.results()...)
+	list := append([]*celx.Expr{p.Gate}, p.Mutations...)
+	for _, v := range p.Validations {
+		list = append(list, v.Holds, v.Message)
+	}
 	for _, v := range p.Variables {
 		list = append(list, v.Expr)
 	}
 	return list
-}
-
-func (p *Policy) results() []*celx.Expr {
-	if p.Validation == nil {
-		return p.Mutations
-	}
-	return []*celx.Expr{p.Validation, p.Message}
 }
 
 // AddTo writes the policy and its binding as objects of a bundle. What the
@@ -125,7 +123,7 @@ func (p *Policy) AddTo(b *bundle.Bundle, bundleName string) {
 		failurePolicy, action = admissionv1.Ignore, admissionv1.Warn
 	}
 
-	if p.Validation == nil {
+	if p.Validations == nil {
 		policy := &admissionv1.MutatingAdmissionPolicy{ObjectMeta: meta, Spec: admissionv1.MutatingAdmissionPolicySpec{
 			ParamKind: paramKind, MatchConstraints: constraints, MatchConditions: conditions, Variables: variables,
 			FailurePolicy: &failurePolicy, ReinvocationPolicy: admissionv1.IfNeededReinvocationPolicy,
@@ -142,15 +140,17 @@ func (p *Policy) AddTo(b *bundle.Bundle, bundleName string) {
 		})
 		return
 	}
-	validation := admissionv1.Validation{
-		Expression: celx.Format(p.Validation), Message: p.fallback, MessageExpression: celx.Format(p.Message),
-	}
-	if reason := p.clauses[0].checks[0].reason; reason != "" {
-		validation.Reason = &reason
+	var validations []admissionv1.Validation
+	for _, v := range p.Validations {
+		validation := admissionv1.Validation{Expression: celx.Format(v.Holds), Message: p.fallback, MessageExpression: celx.Format(v.Message)}
+		if reason := p.clauses[0].checks[0].reason; reason != "" {
+			validation.Reason = &reason
+		}
+		validations = append(validations, validation)
 	}
 	b.Validators = append(b.Validators, &admissionv1.ValidatingAdmissionPolicy{ObjectMeta: meta, Spec: admissionv1.ValidatingAdmissionPolicySpec{
 		ParamKind: paramKind, MatchConstraints: constraints, MatchConditions: conditions, Variables: variables,
-		FailurePolicy: &failurePolicy, Validations: []admissionv1.Validation{validation},
+		FailurePolicy: &failurePolicy, Validations: validations,
 	}})
 	b.ValidatorBindings = append(b.ValidatorBindings, &admissionv1.ValidatingAdmissionPolicyBinding{
 		ObjectMeta: meta,

@@ -37,8 +37,9 @@ func (p *planner) validator(clauses []*clause) *Policy {
 		found = celx.Substitute(notExcused, celx.Bindings{"violations": vars.Define(bundle.ViolationsVariable, found)})
 	}
 	findings := vars.Define(bundle.FindingsVariable, found)
-	policy.Validation = celx.Eq(celx.Call("size", findings), celx.Int(0))
-	policy.Message = message(findings, policy.Action)
+	if policy.Validations = oneByOne(clauses[0], findings, &vars); policy.Validations == nil {
+		policy.Validations = []Validation{{celx.Eq(celx.Call("size", findings), celx.Int(0)), message(findings, policy.Action)}}
+	}
 	policy.Variables = vars.List
 	policy.fallback = fallbackMessage(clauses)
 	if !p.Unoptimized {
