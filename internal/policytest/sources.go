@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	rbacv1 "k8s.io/api/rbac/v1"
+
 	"github.com/admitc/admitc/internal/admission"
 	"github.com/admitc/admitc/internal/diag"
 	"github.com/admitc/admitc/internal/document"
@@ -71,6 +73,9 @@ func (c *Case) resource() string {
 func (c *Case) cluster() (*admission.Cluster, error) {
 	cluster := &admission.Cluster{}
 	for _, object := range c.Cluster {
+		if object.GroupVersionKind().Group == rbacv1.GroupName {
+			cluster.Authorizer = roles{cluster}
+		}
 		if err := cluster.Add(object, c.Request.Namespace); err != nil {
 			return cluster, fmt.Errorf("cluster: %s %s: %w", object.GetKind(), object.GetName(), err)
 		}
