@@ -5,7 +5,7 @@ metadata:
 spec:
   description: An object has the mandatory annotations, none of the denied ones, and values that match their constraints.
   fix: Add, remove or correct the annotation under metadata.annotations.
-  modules: [safe-annotations, safe-annotations-policy]
+  modules: [safe-annotations]
   differences:
     - A DELETE is never refused for lack of a mandatory annotation.
   updates: Changed

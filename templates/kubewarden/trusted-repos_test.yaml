@@ -1,6 +1,9 @@
 apiVersion: admitc.dev/v1
 kind: Test
 settings: {registries: {allow: [registry.example.com]}}
+definitions:
+  policy: &policy {apiVersion: policies.kubewarden.io/v1, kind: ClusterAdmissionPolicy, metadata: {name: images}}
+  spec: &spec {mutating: false, rules: [{apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE]}]}
 cases:
   - name: an allowed registry passes, in any case
     podSpec: {containers: [{image: registry.example.com/app:1}, {image: Registry.Example.COM/app:1}]}
@@ -152,3 +155,39 @@ cases:
   - name: an image that cannot be one
     settings: {images: {allow: ["app:1.0+rc1"]}}
     refused: the image "app:1.0+rc1" is invalid
+
+  - name: before v2, an entry without a tag means latest alone
+    policy:
+      <<: *policy
+      spec: {<<: *spec, module: "ghcr.io/kubewarden/policies/trusted-repos:v0.2.0", settings: {images: {allow: [nginx]}}}
+    podSpec: {containers: [{image: nginx}, {name: tagged, image: nginx:1.27}]}
+    verdict: deny
+    paths: ["spec.containers[tagged].image"]
+  - name: from v2.0.0, it allows every tag
+    policy:
+      <<: *policy
+      spec: {<<: *spec, module: "ghcr.io/kubewarden/policies/trusted-repos:v2.0.0", settings: {images: {allow: [nginx]}}}
+    container: {image: nginx:1.27}
+    verdict: allow
+  - name: in v2.0.0, it still rejects latest alone
+    policy:
+      <<: *policy
+      spec: {<<: *spec, module: "ghcr.io/kubewarden/policies/trusted-repos:v2.0.0", settings: {images: {reject: [nginx]}}}
+    container: {image: nginx:1.27}
+    verdict: allow
+  - name: from v2.0.1, it rejects every tag
+    policy:
+      <<: *policy
+      spec: {<<: *spec, module: "ghcr.io/kubewarden/policies/trusted-repos:v2.0.1", settings: {images: {reject: [nginx]}}}
+    container: {image: nginx:1.27}
+    verdict: deny
+  - name: a wildcard before v2.1.0
+    policy:
+      <<: *policy
+      spec: {<<: *spec, module: "ghcr.io/kubewarden/policies/trusted-repos:v2.0.1", settings: {images: {allow: [ghcr.io/*]}}}
+    refused: only from v2.1.0
+  - name: an empty section before v0.2.0
+    policy:
+      <<: *policy
+      spec: {<<: *spec, module: "ghcr.io/kubewarden/policies/trusted-repos:v0.1.12", settings: {registries: {}}}
+    refused: registries needs one of allow and reject

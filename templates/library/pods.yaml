@@ -12,3 +12,6 @@ listOf(container): >-
 # What kind of container it is, to put before the word: nothing, "init " or "ephemeral ".
 kindOf(container): >-
   container.name in regularNames ? '' : container.name in initNames ? 'init ' : 'ephemeral '
+
+# Whether an update leaves a stored Pod's annotation as it was. Any change to a template makes new Pods.
+isOldPodAnnotation(key): kind == 'Pod' && !changed(podMetadata.?annotations[?key])

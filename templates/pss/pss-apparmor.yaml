@@ -15,7 +15,7 @@ spec:
       when: key.startsWith('container.apparmor.security.beta.kubernetes.io/')
       require: >-
         podMetadata.annotations[key] in ['', 'runtime/default'] || podMetadata.annotations[key].startsWith('localhost/') ||
-        kind == 'Pod' && !changed(podMetadata.?annotations[?key])
+        isOldPodAnnotation(key)
       field: podMetadata.annotations[key]
       message: AppArmor annotation values must be undefined/nil, runtime/default, or localhost/* (annotation ${key})
     - require: isConfined(podSpec)
