@@ -55,6 +55,7 @@ func TestFolding(t *testing.T) {
 		`[object.s.trim()].all(x, x + x != '')`:                 `[object.s.trim()].all(x, x + x != '')`,
 		`object.?m['a/b'].c`:                                    `object.?m[?'a/b'].?c`,
 		`[?settings.?absent, ?object.?a]`:                       `[?object.?a]`,
+		`variables.maybe.hasValue()`:                            `variables.maybe.hasValue()`,
 		`object.a ? 1 / 0 : 2`:                                  `object.a ? 1 / 0 : 2`,
 	} {
 		if got := Substitute(MustParse(text), Bindings{"settings": settings}).String(); got != want {

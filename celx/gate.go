@@ -20,15 +20,20 @@ func Gate(condition *Expr) *Expr {
 // variable. The result holds wherever the condition does, provided that no such
 // part guards another.
 func Weaken(condition *Expr, variable string) *Expr {
-	searches := func(e *Expr) bool { return e.Kind == LoopKind && e.Args[0].Mentions(variable) }
+	return WeakenWhere(condition, func(e *Expr) bool { return e.Kind == LoopKind && e.Args[0].Mentions(variable) })
+}
+
+// WeakenWhere takes as true the tests of a condition that have an unknown part.
+func WeakenWhere(condition *Expr, unknown func(part *Expr) bool) *Expr {
+	hasUnknown := func(e *Expr) bool { return slices.ContainsFunc(slices.Collect(e.All()), unknown) }
 	var weaken func(*Expr) *Expr
 	weaken = func(e *Expr) *Expr {
 		switch {
 		case e.isJunction():
 			return e.with(mapEach(e.Args, weaken))
-		case e.isQuantifier() && !searches(e):
+		case e.isQuantifier() && !unknown(e) && !hasUnknown(e.Args[0]):
 			return e.with([]*Expr{e.Args[0], weaken(e.Args[1])})
-		case slices.ContainsFunc(slices.Collect(e.All()), searches):
+		case hasUnknown(e):
 			return True
 		}
 		return e

@@ -175,7 +175,7 @@ func layoutOf(e *Expr, head func(part) string) layout {
 		}
 		return layout{open: quote(e.Name) + " in " + receiver()}
 	case MethodKind:
-		if chain := e.Args[0]; e.Name == "hasValue" && isFieldName(chain) { // the same, without making an optional
+		if chain := e.Args[0]; e.Name == "hasValue" && chain.Kind == OptionalKind && isFieldName(chain) { // the same, without making an optional
 			return layoutOf(&Expr{Kind: HasKind, Name: chain.Name, Args: chain.Args}, head)
 		}
 		return layout{receiver() + "." + e.Name + "(", ",", ")", plain(e.Args[1:])}

@@ -47,6 +47,7 @@ func Compile(sources []File, opts Options) (*Result, error) {
 	b := newBuild(docs, opts, &log)
 	b.checkExpiry(log.Errorf)
 	b.verify()
+	b.verifyWebhook()
 	result := b.result()
 	if err := log.Err(); err != nil {
 		return &Result{Landings: result.Landings, Notices: result.Notices}, err
@@ -113,7 +114,8 @@ func newBuild(docs []*document.Node, opts Options, log *diag.Log) *build {
 	for _, p := range b.plan.Policies {
 		p.AddTo(b.bundle, b.name)
 	}
-	index := bundle.Index{Name: b.name}
+	b.register()
+	index := bundle.Index{Name: b.name, Webhook: b.webhook.WebhookSettings}
 	for _, r := range b.set.Rules {
 		index.Rules = append(index.Rules, r.Entry())
 	}

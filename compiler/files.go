@@ -39,7 +39,12 @@ func (b *build) files() ([]File, error) {
 		add("validate-"+shapes[p.Name], "v1", "ValidatingAdmissionPolicy", p)
 		add("validate-"+shapes[p.Name], "v1", "ValidatingAdmissionPolicyBinding", b.bundle.ValidatorBindings[i])
 	}
-	return folder("", objects)
+	stage, err := b.addWebhookFiles(add)
+	if err != nil {
+		return nil, err
+	}
+	files, err := folder("", objects)
+	return append(files, stage...), err
 }
 
 // folder writes objects by file name, with the kustomization that lists them.

@@ -27,6 +27,7 @@ type Options struct {
 	Unoptimized bool   // one plain policy per rule
 	// Now is the day by which exceptions expire. It never changes the output.
 	Now time.Time
+	WebhookOptions
 }
 
 // The defaults.
@@ -51,6 +52,7 @@ type settings struct {
 	name                            string
 	nativeOnly, shadow, unoptimized bool
 	now                             time.Time
+	webhook                         source.Webhook
 }
 
 func (o Options) resolve(b source.Bundle, log *diag.Log) settings {
@@ -69,6 +71,7 @@ func (o Options) resolve(b source.Bundle, log *diag.Log) settings {
 	if len(s.name) > validation.LabelValueMaxLength || len(validation.IsDNS1123Subdomain(s.name)) > 0 {
 		log.Errorf(at(o.Name, "metadata", "name"), "%q cannot name a bundle: use up to 63 lower-case letters, digits, - and .", s.name)
 	}
+	s.webhook = o.WebhookOptions.resolve(b.Webhook, s.name, b.Node.Get("spec", "webhook"), log)
 	var err error
 	if s.target, err = ParseKubeVersion(cmp.Or(o.KubeVersion, b.KubeVersion)); err != nil {
 		log.Add(at(o.KubeVersion, "spec", "kubeVersion"), err)

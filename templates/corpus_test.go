@@ -138,13 +138,11 @@ func (c moduleCase) differences(t *testing.T, opts compiler.Options) map[string]
 	object := c.typed(c.Request.Object)
 	resource := kube.ResourceOf(object.GroupVersionKind())
 	source := fmt.Sprintf(`{"apiVersion": "policies.kubewarden.io/v1", "kind": "ClusterAdmissionPolicy", "metadata": {"name": "test"},
-		"spec": {"module": %q, "mutating": true, "settings": %s,
+		"spec": {"module": %q, "mutating": true, "settings": %s, "contextAwareResources": %s,
 		"rules": [{"apiGroups": [%q], "apiVersions": [%q], "resources": [%q], "operations": ["CREATE", "UPDATE"]}]}}`,
-		c.Module, c.Settings, resource.Group, resource.Version, resource.Resource)
+		c.Module, c.Settings, c.lookups(), resource.Group, resource.Version, resource.Resource)
+	opts.WebhookImage = "registry.example.com/admitc:1"
 	compiled, err := compiler.Compile([]compiler.File{{Name: "policy.json", Data: []byte(source)}}, opts)
-	if slices.ContainsFunc(compiled.Landings, func(l compiler.Landing) bool { return l.Placement == bundle.Webhook }) {
-		t.Skip("it needs the webhook")
-	}
 	if (err != nil) != c.Want.SettingsError {
 		return map[string]string{"settings": fmt.Sprintf("the error is %v", err)}
 	} else if err != nil {
@@ -182,6 +180,20 @@ func (c moduleCase) differences(t *testing.T, opts compiler.Options) map[string]
 		}
 	}
 	return differences
+}
+
+// lookups are the contextAwareResources of the case's module, in JSON.
+func (c moduleCase) lookups() []byte {
+	kinds := []metav1.TypeMeta{}
+	for _, builtin := range template.Builtins() {
+		for _, l := range builtin.Lookups {
+			if slices.Contains(builtin.Modules, path.Base(c.Module)) {
+				kinds = append(kinds, metav1.TypeMeta{APIVersion: l.APIVersion, Kind: l.Kind})
+			}
+		}
+	}
+	text, _ := json.Marshal(kinds)
+	return text
 }
 
 // typed gives an object the request's kind, which many cases leave out.

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -22,6 +23,13 @@ func addCompileFlags(cmd *cobra.Command) *compileFlags {
 	flags.StringVar(&f.Name, "name", "", "prefix and label of all objects (default the Bundle's name, else "+compiler.DefaultName+")")
 	flags.BoolVar(&f.NativeOnly, "native-only", false, "fail if any rule needs the webhook")
 	flags.BoolVar(&f.Shadow, "shadow", false, "only warn, and mutate nothing")
+	flags.StringVar(&f.WebhookImage, "webhook-image", "", "deploy the webhook, if a rule needs it, from the image `REF`")
+	flags.StringVar(&f.WebhookURL, "webhook-url", "", "call a webhook that runs elsewhere, at `URL`")
+	flags.Func("webhook-ca-file", "`FILE` with the CA of the webhook at --webhook-url", func(path string) error {
+		ca, err := os.ReadFile(path)
+		f.WebhookCA = string(ca)
+		return err
+	})
 	flags.Func("now", "`DATE` by which exceptions expire (default today)", func(text string) (err error) {
 		if f.Now, err = time.Parse(time.DateOnly, text); err != nil {
 			return fmt.Errorf("not a date such as %s", time.DateOnly)

@@ -36,6 +36,7 @@ func run() int {
 		testCommand(),
 		auditCommand(),
 		diffCommand(),
+		serveCommand(),
 		templatesCommand(),
 		explainCommand(),
 		versionCommand(),

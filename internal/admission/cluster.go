@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,6 +16,8 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/admitc/admitc/internal/kube"
+	"github.com/admitc/admitc/runtime/lookup"
+	"github.com/admitc/admitc/runtime/program"
 )
 
 // Kinds that shape the answer to a request whatever the policies are.
@@ -29,12 +32,16 @@ type Cluster struct {
 	// Partial says that a Namespace which was not added may have any labels.
 	// Otherwise it has none but its name.
 	Partial bool
-	// Without an Authorizer or a Webhook, a verdict that needs one is Error.
+	// Without an Authorizer or Images, a verdict that needs one is Error.
 	Authorizer authorizer.UnconditionalAuthorizer
-	Webhook    Webhook
+	Images     program.Images
 
 	objects     map[shelf][]kube.Object // each in name order
 	definitions map[schema.GroupKind]definition
+	listed      map[schema.GroupKind]bool
+	// tables index the objects for the webhook's rules, once they are all there.
+	tables   *lookup.Tables
+	indexing sync.Once
 }
 
 type shelf struct {

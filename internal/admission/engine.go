@@ -23,7 +23,7 @@ type Engine struct {
 
 	mutators   []*mutator
 	validators []*validator
-	fallbacks  []fallback
+	hooks      []*hook
 	paramKinds []schema.GroupVersionKind
 	bundled    Cluster
 }
@@ -34,7 +34,17 @@ func New(b *bundle.Bundle) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{Index: index, fallbacks: fallbacksOf(index)}
+	hooks, err := b.Hooks()
+	if err != nil {
+		return nil, err
+	}
+	e := &Engine{Index: index}
+	for _, entry := range hooks {
+		e.hooks = append(e.hooks, newHook(entry))
+		for _, lookup := range entry.Program.Lookups() {
+			e.addParamKind(lookup.GroupVersionKind())
+		}
+	}
 	for _, definitions := range []bool{true, false} { // they come first
 		for _, object := range b.Parameters {
 			if (object.GroupVersionKind() == DefinitionKind) != definitions {
@@ -71,7 +81,7 @@ func (e *Engine) addParamKind(kind schema.GroupVersionKind) {
 }
 
 // Empty reports whether nothing is in force.
-func (e *Engine) Empty() bool { return len(e.mutators)+len(e.validators)+len(e.fallbacks) == 0 }
+func (e *Engine) Empty() bool { return len(e.mutators)+len(e.validators)+len(e.hooks) == 0 }
 
 // ParamKinds lists the kinds that policies read from a Cluster, besides Namespaces.
 func (e *Engine) ParamKinds() []schema.GroupVersionKind { return e.paramKinds }

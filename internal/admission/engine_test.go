@@ -13,7 +13,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	apiserver "k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/authorization/authorizer"
 
 	"github.com/admitc/admitc/internal/bundle"
@@ -189,28 +188,6 @@ func TestMutatorsRunAgainBeforeValidation(t *testing.T) {
 		}
 		if before, after := r.Defaulted.(*corev1.Pod), r.Object.(*corev1.Pod); len(before.Spec.Containers) != 1 || len(after.Spec.Containers) != 2 {
 			t.Errorf("%s: got %v, then %v", reinvocation, before, after)
-		}
-	}
-}
-
-type refusingWebhook struct{}
-
-func (refusingWebhook) Mutate(context.Context, *apiserver.VersionedAttributes, *corev1.Namespace) (runtime.Object, []bundle.Finding, error) {
-	return nil, nil, nil
-}
-
-func (refusingWebhook) Validate(context.Context, *apiserver.VersionedAttributes, *corev1.Namespace) ([]Finding, error) {
-	return []Finding{{Action: bundle.Deny}}, nil
-}
-
-func TestWebhookRulesNeverPassUnjudged(t *testing.T) {
-	carriers, err := (&bundle.Index{Name: "b", Rules: []bundle.Rule{{Placement: bundle.Webhook}}}).Carriers()
-	if err != nil {
-		t.Fatal(err)
-	}
-	for want, cluster := range map[Verdict]*Cluster{Error: {}, Deny: {Webhook: refusingWebhook{}}} {
-		if got := engine(t, "", carriers...).Admit(t.Context(), Request{Object: object(t, pod)}, cluster).Verdict(); got != want {
-			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }

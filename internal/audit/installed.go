@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/admitc/admitc/internal/bundle"
@@ -117,6 +118,12 @@ func specsOf(b *bundle.Bundle) map[string]any {
 	}
 	for _, p := range b.MutatorBindings {
 		specs["mutating binding "+p.Name] = p.Spec
+	}
+	hooks, _ := b.Hooks() // damaged ones show as missing
+	for _, h := range hooks {
+		h.ClientConfig = admissionv1.WebhookClientConfig{} // where it runs is not given to an audit
+		h.NamespaceSelector = nil                          // nor, therefore, the namespace that it skips
+		specs[strings.TrimSuffix(h.RegistrationResource(), "s")+" "+h.Registration+" "+h.Name] = h
 	}
 	return specs
 }

@@ -79,6 +79,9 @@ func (s *scan) audit(ctx context.Context) {
 func (s *scan) examiner(ctx context.Context, c *cluster.Cluster, makesPods bool) *examiner {
 	state, gaps := c.State(ctx, s.Filter, s.policies.bundle)
 	s.gaps = append(s.gaps, gaps...)
+	if err := judge.UseRegistries(ctx, s.policies.engine, state); err != nil {
+		s.gap("%v", err)
+	}
 	if makesPods {
 		for _, gap := range c.AddPodDefaults(ctx, state, s.Filter) {
 			s.notice("the next Pod of a workload is judged without the defaults from %s: %s", gap.Resource, gap.Reason)

@@ -4,6 +4,7 @@ package bundle
 
 import (
 	"slices"
+	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -26,6 +27,9 @@ type Bundle struct {
 	MutatorBindings   []*admissionv1.MutatingAdmissionPolicyBinding
 	// Parameters are objects that came with hand-written policies, and their CRDs.
 	Parameters []*unstructured.Unstructured
+	// These register the webhook. Hooks reads them.
+	Webhooks         []*admissionv1.ValidatingWebhookConfiguration
+	MutatingWebhooks []*admissionv1.MutatingWebhookConfiguration
 }
 
 // Named is the part of b that belongs to the bundle of this name.
@@ -33,6 +37,7 @@ func (b *Bundle) Named(name string) *Bundle {
 	return &Bundle{
 		Validators: named(b.Validators, name), ValidatorBindings: named(b.ValidatorBindings, name),
 		Mutators: named(b.Mutators, name), MutatorBindings: named(b.MutatorBindings, name),
+		Webhooks: named(b.Webhooks, name), MutatingWebhooks: named(b.MutatingWebhooks, name),
 	}
 }
 
@@ -54,7 +59,15 @@ func Holds(doc *document.Node) bool { return new(Bundle).Read(doc, &diag.Log{}) 
 // Read adds a document to the bundle, and reports whether it was of one of the
 // bundle's kinds.
 func (b *Bundle) Read(doc *document.Node, log *diag.Log) bool {
-	switch doc.Get("kind").String() {
+	kind := doc.Get("kind").String()
+	if strings.HasSuffix(kind, "WebhookConfiguration") && doc.Get("metadata", "annotations", programsAnnotation) == nil {
+		return false // another program's webhook
+	}
+	switch kind {
+	case "ValidatingWebhookConfiguration":
+		read(&b.Webhooks, doc, log)
+	case "MutatingWebhookConfiguration":
+		read(&b.MutatingWebhooks, doc, log)
 	case "ValidatingAdmissionPolicy":
 		read(&b.Validators, doc, log)
 	case "ValidatingAdmissionPolicyBinding":

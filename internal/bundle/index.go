@@ -15,6 +15,7 @@ type Index struct {
 	Name       string
 	Rules      []Rule
 	Exceptions []Exception
+	Webhook    WebhookSettings
 }
 
 // Action is what happens to a request that breaks a rule.

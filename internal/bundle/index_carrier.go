@@ -3,6 +3,7 @@ package bundle
 import (
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -24,8 +25,9 @@ const (
 
 // An entry is one line of the annotation, so that a change is a small diff.
 type entry struct {
-	Rule      *Rule      `json:"rule,omitempty"`
-	Exception *Exception `json:"exception,omitempty"`
+	Rule      *Rule            `json:"rule,omitempty"`
+	Exception *Exception       `json:"exception,omitempty"`
+	Webhook   *WebhookSettings `json:"webhook,omitempty"`
 }
 
 // Carriers packs the index into objects.
@@ -36,6 +38,9 @@ func (x *Index) Carriers() ([]*admissionv1.ValidatingAdmissionPolicy, error) {
 	}
 	for i := range x.Exceptions {
 		entries = append(entries, entry{Exception: &x.Exceptions[i]})
+	}
+	if !reflect.ValueOf(x.Webhook).IsZero() {
+		entries = append(entries, entry{Webhook: &x.Webhook})
 	}
 	var carriers []*admissionv1.ValidatingAdmissionPolicy
 	var text strings.Builder
@@ -105,6 +110,9 @@ func (b *Bundle) Index() (*Index, error) {
 			}
 			if e.Rule != nil {
 				x.Rules = append(x.Rules, *e.Rule)
+			}
+			if e.Webhook != nil {
+				x.Webhook = *e.Webhook
 			}
 			if e.Exception != nil {
 				x.Exceptions = append(x.Exceptions, *e.Exception)

@@ -79,6 +79,9 @@ func (in *Input) judgeBy(ctx context.Context, engine *admission.Engine) (func(ma
 	if err != nil {
 		return nil, err
 	}
+	if err := judge.UseRegistries(ctx, engine, s.cluster); err != nil {
+		return nil, err
+	}
 	j := &judge.Judge{Engine: engine, Cluster: s.cluster, SkipPods: in.options.SkipPods}
 	return func(o manifest.Object) *Result {
 		r := &Result{Manifest: o}

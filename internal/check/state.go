@@ -56,6 +56,11 @@ func (in *Input) loadState(engine *admission.Engine) (*state, error) {
 		}
 	}
 	kinds := slices.DeleteFunc(judge.StateKinds(engine), func(k schema.GroupVersionKind) bool { return k == admission.DefinitionKind })
+	for _, kind := range kinds {
+		if len(in.options.State) > 0 {
+			s.cluster.Listed(kind.GroupKind(), true)
+		}
+	}
 	for o := range in.manifests.OfKinds(kinds) {
 		_ = s.cluster.Add(o.Unstructured(), s.namespace)
 	}

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -19,11 +20,19 @@ func (c *Cluster) Policies(ctx context.Context, name string) (*bundle.Bundle, []
 		filter.Selector = bundle.Label + "=" + name
 	}
 	b := &bundle.Bundle{}
-	return b, slices.Concat(
+	gaps := slices.Concat(
 		listInto(ctx, c, "ValidatingAdmissionPolicy", filter, &b.Validators),
 		listInto(ctx, c, "ValidatingAdmissionPolicyBinding", filter, &b.ValidatorBindings),
 		listInto(ctx, c, "MutatingAdmissionPolicy", filter, &b.Mutators),
 		listInto(ctx, c, "MutatingAdmissionPolicyBinding", filter, &b.MutatorBindings),
+	)
+	if index, err := b.Index(); err != nil || !slices.ContainsFunc(index.Rules, func(r bundle.Rule) bool { return r.Placement != bundle.Native }) {
+		return b, gaps
+	}
+	filter.Selector = cmp.Or(filter.Selector, bundle.Label)
+	return b, slices.Concat(gaps,
+		listInto(ctx, c, "ValidatingWebhookConfiguration", filter, &b.Webhooks),
+		listInto(ctx, c, "MutatingWebhookConfiguration", filter, &b.MutatingWebhooks),
 	)
 }
 

@@ -38,6 +38,12 @@ func (c *Cluster) State(ctx context.Context, filter Filter, bundles ...*bundle.B
 			gaps = append(gaps, c.fill(ctx, state, p.Kind, namespaces)...)
 		}
 	}
+	// The webhook's rules can look into any namespace.
+	for _, kind := range lookupsOf(bundles) {
+		missed := c.fill(ctx, state, kind, nil)
+		state.Listed(kind.GroupKind(), len(missed) == 0)
+		gaps = append(gaps, missed...)
+	}
 	return state, gaps
 }
 
@@ -63,6 +69,20 @@ func (c *Cluster) fill(ctx context.Context, state *admission.Cluster, kind schem
 		}
 	})
 	return append(gaps, invalid...)
+}
+
+func lookupsOf(bundles []*bundle.Bundle) (kinds []schema.GroupVersionKind) {
+	for _, b := range bundles {
+		hooks, _ := b.Hooks() // an engine has read them before
+		for _, h := range hooks {
+			for _, lookup := range h.Program.Lookups() {
+				if kind := lookup.GroupVersionKind(); !slices.Contains(kinds, kind) {
+					kinds = append(kinds, kind)
+				}
+			}
+		}
+	}
+	return kinds
 }
 
 // Params are the objects that a binding may select. Without a namespace they

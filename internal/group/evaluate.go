@@ -10,6 +10,8 @@ const (
 	True
 )
 
+func (t Truth) String() string { return [...]string{"unknown", "false", "true"}[t] }
+
 // TruthOf is True or False.
 func TruthOf(b bool) Truth {
 	if b {

@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 	"sync"
@@ -8,15 +9,20 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 )
 
-// ResourceNames lists the built-in resources as kubectl writes them: services,
+// kindsByName has the built-in resources as kubectl writes them: services,
 // deployments.apps.
-var ResourceNames = sync.OnceValue(func() []string {
-	var names []string
+var kindsByName = sync.OnceValue(func() map[string]string {
+	kinds := map[string]string{}
 	for kind, goType := range scheme.Scheme.AllKnownTypes() {
 		if reflect.PointerTo(goType).Implements(reflect.TypeFor[Object]()) {
-			names = append(names, ResourceOf(kind).GroupResource().String())
+			kinds[ResourceOf(kind).GroupResource().String()] = kind.Kind
 		}
 	}
-	slices.Sort(names)
-	return slices.Clip(slices.Compact(names))
+	return kinds
 })
+
+// ResourceNames lists the built-in resources.
+var ResourceNames = sync.OnceValue(func() []string { return slices.Clip(slices.Sorted(maps.Keys(kindsByName()))) })
+
+// KindOf gives the kind of one of ResourceNames, and is empty for any other name.
+func KindOf(resource string) string { return kindsByName()[resource] }

@@ -33,6 +33,7 @@ type clause struct {
 	editsApply *celx.Expr
 
 	exceptions []rule.Exception
+	group      *loweredGroup
 }
 
 // A test is a condition, on the request or on each item of a list in it.

@@ -113,8 +113,12 @@ func (l *lowering) mayEdit(e edit, field celx.Path, anyNeeded *celx.Expr) *celx.
 	case field.HasPrefix(celx.Path{object.Name, "metadata"}):
 		return celx.True
 	case l.isPods() && l.overContainers(e.test):
-		// A stored Pod's spec is fixed, except that it can gain ephemeral containers.
-		return celx.Or(isCreate, celx.In(celx.Select(celx.Ident(e.loop.Var), "name"), l.changedContainers(nil)))
+		// A stored Pod's spec is fixed, except that it can gain ephemeral containers and new images.
+		var mutable []string
+		if field[len(field)-1] == "image" {
+			mutable = []string{"image"}
+		}
+		return celx.Or(isCreate, celx.In(celx.Select(celx.Ident(e.loop.Var), "name"), l.changedContainers(mutable)))
 	case l.isPods():
 		return isCreate
 	case isWorkload && field.HasPrefix(podTemplate):

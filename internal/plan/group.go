@@ -15,6 +15,15 @@ type member struct {
 	passes *celx.Expr
 }
 
+// A loweredGroup is what the webhook needs of a group, for one shape.
+type loweredGroup struct {
+	members map[string]member
+	// ifFalse finds what the group objects to if its expression is false.
+	ifFalse check
+	// inspected reads all that the members do.
+	inspected *celx.Expr
+}
+
 // lowerMember lowers a member to a plain truth about the object: it knows of no
 // updates, and it is true where it does not apply.
 func (l *lowering) lowerMember(name string, u *rule.Use) member {
@@ -64,6 +73,8 @@ func (l *lowering) lowerGroup() {
 		excuse:  l.excuse(test{}),
 		message: celx.String(l.rule.Message),
 	}
+	l.group = &loweredGroup{members, head, celx.List(inspected...)}
+	l.group.ifFalse.when = celx.True
 	if head.any(head.applies).IsFalse() {
 		return
 	}

@@ -9,6 +9,7 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 
 	"github.com/admitc/admitc/celx"
+	"github.com/admitc/admitc/internal/bundle"
 	"github.com/admitc/admitc/internal/diag"
 	"github.com/admitc/admitc/internal/kube"
 	"github.com/admitc/admitc/internal/rule"
@@ -53,6 +54,9 @@ func (l *lowering) checkReads() []celx.Path {
 	conditions := []*celx.Expr{l.justInScope()}
 	for _, k := range l.checks {
 		conditions = append(conditions, k.any(k.applies))
+	}
+	if l.group != nil && l.rule.Placement() != bundle.Native {
+		conditions = append(conditions, l.group.inspected, l.rule.Conditions)
 	}
 	reads := celx.Reads(celx.List(conditions...))
 	if l.isPods() && l.hasSelectiveExceptions() {
@@ -175,6 +179,8 @@ func (l *lowering) bindings() celx.Bindings {
 func (m match) kind() *celx.Expr {
 	if w, ok := m.workload(); ok && len(w.Template) != 2 {
 		return celx.String(w.Kind)
+	} else if kind := kube.KindOf(m.shape.name); kind != "" {
+		return celx.String(kind)
 	}
 	return requestKind
 }

@@ -25,6 +25,7 @@ type Options struct {
 // A Plan is the policies for a set of rules.
 type Plan struct {
 	Policies []*Policy
+	Hooks    []*Hook
 }
 
 type planner struct {
@@ -36,20 +37,22 @@ type planner struct {
 // New plans rules, which must be in the order of their Refs.
 func New(rules []*rule.Rule, exceptions []rule.Exception, opts Options, log *diag.Log) *Plan {
 	p := &planner{opts, exceptions, log}
+	plan := &Plan{}
 	var validating, mutating []*clause
 	for _, r := range rules {
 		for _, m := range matches(r) {
-			c := p.lower(r, m)
 			if r.Placement() != bundle.Native {
-				log.Errorf(r.Pos, "%s needs the webhook", r.Ref)
+				if plan.Hooks = append(plan.Hooks, p.hooks(r, m)...); r.Use != nil {
+					continue // only a group has a native part too
+				}
 			}
+			c := p.lower(r, m)
 			validating = append(validating, c.byReason()...)
 			if len(c.edits) > 0 {
 				mutating = append(mutating, c)
 			}
 		}
 	}
-	plan := &Plan{}
 	for _, clauses := range p.fuseMutators(mutating) {
 		plan.Policies = append(plan.Policies, p.fit(clauses, p.mutator, 0)...)
 	}

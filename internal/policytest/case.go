@@ -23,6 +23,7 @@ type Case struct {
 	// Request has unstructured objects, each with a name.
 	Request admission.Request
 	Cluster []*unstructured.Unstructured
+	Images  Images
 	Want    Want
 }
 
@@ -68,6 +69,7 @@ type setup struct {
 	Namespace string                     `json:"namespace"`
 	User      *authenticationv1.UserInfo `json:"user"`
 	Cluster   []*document.Node           `json:"cluster"`
+	Images    Images                     `json:"images"`
 }
 
 type testCase struct {

@@ -76,10 +76,13 @@ func (s *setup) inherit(file setup) {
 	if s.Cluster == nil {
 		s.Cluster = file.Cluster
 	}
+	if s.Images == nil {
+		s.Images = file.Images
+	}
 }
 
 func (t *testCase) resolve(pos diag.Pos, log *diag.Log) *Case {
-	c := &Case{Name: t.Name, Pos: pos, Template: t.Template, Want: t.Want}
+	c := &Case{Name: t.Name, Pos: pos, Template: t.Template, Images: t.Images, Want: t.Want}
 	if t.Name == "" {
 		log.Errorf(pos, "the case has no name")
 	}

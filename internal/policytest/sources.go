@@ -71,7 +71,7 @@ func (c *Case) resource() string {
 }
 
 func (c *Case) cluster() (*admission.Cluster, error) {
-	cluster := &admission.Cluster{}
+	cluster := &admission.Cluster{Images: c.Images}
 	for _, object := range c.Cluster {
 		if object.GroupVersionKind().Group == rbacv1.GroupName {
 			cluster.Authorizer = roles{cluster}

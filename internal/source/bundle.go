@@ -3,14 +3,25 @@ package source
 import (
 	"github.com/admitc/admitc/internal/diag"
 	"github.com/admitc/admitc/internal/document"
+	"github.com/admitc/admitc/runtime/deploy"
 )
 
 // BundleSpec is the spec of kind: Bundle. It holds what the compile flags say.
 type BundleSpec struct {
-	KubeVersion string `json:"kubeVersion"`
-	MutatingAPI string `json:"mutatingAPI"`
-	NativeOnly  bool   `json:"nativeOnly"`
-	Shadow      bool   `json:"shadow"`
+	KubeVersion string  `json:"kubeVersion"`
+	MutatingAPI string  `json:"mutatingAPI"`
+	NativeOnly  bool    `json:"nativeOnly"`
+	Shadow      bool    `json:"shadow"`
+	Webhook     Webhook `json:"webhook"`
+}
+
+// Webhook says where the webhook runs, and how.
+type Webhook struct {
+	deploy.Spec
+	// URL and CA are for one that the bundle does not deploy.
+	URL               string `json:"url"`
+	CA                string `json:"ca"`
+	IncludeKubeSystem bool   `json:"includeKubeSystem"`
 }
 
 // A Bundle is a source's settings for the build. Without one, Node is nil.

@@ -41,6 +41,7 @@ type Header struct {
 	Updates      Updates                `json:"updates"`
 	BestPractice bool                   `json:"bestPractice"`
 	Params       *admissionv1.ParamKind `json:"params"`
+	Lookups      []Lookup               `json:"lookups"`
 	Settings     map[string]*Schema     `json:"settings"`
 }
 
@@ -138,6 +139,7 @@ func parseHeader(name string, node *document.Node, log *diag.Log) (*Template, *s
 	for name, setting := range t.Settings {
 		setting.verify(name, node.Get("settings", name).PosOr(node.Pos), log)
 	}
+	t.completeLookups(node.Get("lookups"), log)
 	if t.Params != nil && (t.Params.APIVersion == "" || t.Params.Kind == "") {
 		log.Errorf(node.Get("params").Pos, "params needs an apiVersion and a kind")
 	}

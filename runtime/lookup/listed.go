@@ -11,14 +11,11 @@ import (
 )
 
 // Listed returns Tables that are filled once, when a rule first reads them.
-func Listed(list func(Resource) ([]remote.Object, error)) *Tables {
+func Listed(list func(Resource) []remote.Object) *Tables {
 	return &Tables{open: func(resource Resource) *Table {
 		store := cache.NewIndexer(cache.MetaNamespaceKeyFunc, newIndexers())
 		fill := sync.OnceValue(func() error {
-			objects, err := list(resource)
-			if err != nil {
-				return err
-			}
+			objects := list(resource)
 			items := make([]any, len(objects))
 			for i, object := range objects {
 				items[i] = &unstructured.Unstructured{Object: object}
@@ -27,17 +24,4 @@ func Listed(list func(Resource) ([]remote.Object, error)) *Tables {
 		})
 		return &Table{resource: resource, store: store, indexed: map[string]bool{}, current: func(context.Context) error { return fill() }}
 	}}
-}
-
-// Fixed returns Tables of a cluster that holds just these objects.
-func Fixed(objects []remote.Object) *Tables {
-	return Listed(func(resource Resource) ([]remote.Object, error) {
-		var found []remote.Object
-		for _, object := range objects {
-			if gvk := (&unstructured.Unstructured{Object: object}).GroupVersionKind(); gvk.Group == resource.Group && gvk.Kind == resource.Kind {
-				found = append(found, object)
-			}
-		}
-		return found, nil
-	})
 }

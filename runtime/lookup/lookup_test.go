@@ -20,6 +20,7 @@ import (
 	"k8s.io/client-go/dynamic/fake"
 	clienttesting "k8s.io/client-go/testing"
 
+	"github.com/admitc/admitc/internal/bundle"
 	"github.com/admitc/admitc/runtime/remote"
 )
 
@@ -37,9 +38,13 @@ func names(objects []remote.Object) (names []string) {
 	return names
 }
 
+func fixed(objects []remote.Object) *Tables {
+	return Listed(func(Resource) []remote.Object { return objects })
+}
+
 func open(t testing.TB, tables *Tables, fields ...string) *Table {
 	t.Helper()
-	table, err := tables.Open(services, fields)
+	table, err := tables.Open(bundle.Lookup{APIVersion: "v1", Kind: "Service", Resource: "services", Indexes: fields})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -59,7 +64,7 @@ func TestFindAgreesWithAScan(t *testing.T) {
 	for i := range 300 {
 		objects = append(objects, service([]string{"shop", "blog"}[i%2], fmt.Sprint("s", i), remote.Object{"selector": selector()}))
 	}
-	table := open(t, Fixed(objects), "spec.selector")
+	table := open(t, fixed(objects), "spec.selector")
 	for i := range 200 {
 		namespace, value := []string{"shop", "blog", "", "none"}[i%4], selector()
 		want := names(slices.DeleteFunc(slices.Clone(objects), func(o remote.Object) bool {
@@ -82,12 +87,11 @@ func TestFindInLists(t *testing.T) {
 		}
 		return remote.Object{"ports": list}
 	}
-	table := open(t, Fixed([]remote.Object{
+	table := open(t, fixed([]remote.Object{
 		service("shop", "twice", ports(int64(80), int64(80))),
 		service("shop", "both", ports(int64(443), int64(80))),
 		service("shop", "text", ports("80", nil)),
 		service("shop", "odd", remote.Object{"ports": "none"}),
-		{"apiVersion": "serving.example.com/v1", "kind": "Service", "metadata": remote.Object{"name": "other"}, "spec": ports(int64(80))},
 	}), "spec.ports[].port")
 	// CEL hands numbers over as JSON does.
 	got, err := table.Find(t.Context(), "", "spec.ports[].port", float64(80))

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/admitc/admitc/internal/bundle"
 	"github.com/admitc/admitc/runtime/remote"
 )
 
@@ -31,8 +32,9 @@ type Tables struct {
 	tables map[Resource]*Table
 }
 
-// Open returns the resource's Table, with an index on each of the fields.
-func (t *Tables) Open(resource Resource, fields []string) (*Table, error) {
+// Open returns the Table for a lookup, with its indexes.
+func (t *Tables) Open(lookup bundle.Lookup) (*Table, error) {
+	resource := Resource{lookup.GroupVersionResource(), lookup.Kind}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.tables == nil {
@@ -43,7 +45,7 @@ func (t *Tables) Open(resource Resource, fields []string) (*Table, error) {
 		table = t.open(resource)
 		t.tables[resource] = table
 	}
-	for _, field := range fields {
+	for _, field := range lookup.Indexes {
 		if table.indexed[field] {
 			continue
 		}

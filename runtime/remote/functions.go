@@ -46,9 +46,7 @@ type World interface {
 type function struct {
 	params []*cel.Type
 	result *cel.Type
-	// why finishes the sentence "It needs the webhook because it".
-	why  string
-	call func(World, arguments) (any, error)
+	call   func(World, arguments) (any, error)
 }
 
 var (
@@ -58,52 +56,53 @@ var (
 )
 
 var functions = map[string]function{
-	Lookup: {[]*cel.Type{text, text, text}, maybe, "reads other objects", func(w World, a arguments) (any, error) {
+	Lookup: {[]*cel.Type{text, text, text}, maybe, func(w World, a arguments) (any, error) {
 		object, err := w.Get(a.text(0), a.text(1), a.text(2))
 		return optional(object, object != nil), err
 	}},
-	LookupAll: {[]*cel.Type{text, text}, objects, "reads other objects", func(w World, a arguments) (any, error) {
+	LookupAll: {[]*cel.Type{text, text}, objects, func(w World, a arguments) (any, error) {
 		return w.List(a.text(0), a.text(1))
 	}},
-	LookupBy: {[]*cel.Type{text, text, text, cel.DynType}, objects, "reads other objects", func(w World, a arguments) (any, error) {
-		value, err := a.plain(3)
+	LookupBy: {[]*cel.Type{text, text, text, cel.DynType}, objects, func(w World, a arguments) (any, error) {
+		value, err := Plain(a[3])
 		if err != nil {
 			return nil, err
 		}
 		return w.Find(a.text(0), a.text(1), a.text(2), value)
 	}},
-	ImageDigest: {[]*cel.Type{text}, text, "asks image registries", func(w World, a arguments) (any, error) {
+	ImageDigest: {[]*cel.Type{text}, text, func(w World, a arguments) (any, error) {
 		return w.Digest(a.text(0))
 	}},
-	VerifyImage: {[]*cel.Type{text, cel.DynType}, text, "asks image registries", func(w World, a arguments) (any, error) {
-		value, err := a.plain(1)
-		if err != nil {
-			return nil, err
-		}
-		signers, err := ParseSigners(value)
+	VerifyImage: {[]*cel.Type{text, cel.DynType}, text, func(w World, a arguments) (any, error) {
+		signers, err := parseSigners(a[1])
 		if err != nil {
 			return nil, err
 		}
 		return w.Verify(a.text(0), signers)
 	}},
-	ParseJSON: {[]*cel.Type{text}, maybe, "parses JSON", func(_ World, a arguments) (any, error) {
+	ParseJSON: {[]*cel.Type{text}, maybe, func(_ World, a arguments) (any, error) {
 		var value any
 		valid := json.Unmarshal([]byte(a.text(0)), &value) == nil
 		return optional(value, valid), nil
 	}},
 }
 
-// Why says what a call of the named function needs the webhook for, as in
-// "reads other objects". It is empty for any function that is not one of these.
-func Why(name string) string { return functions[name].why }
+// Arities gives each function's number of arguments.
+func Arities() map[string]int {
+	arities := map[string]int{}
+	for name, f := range functions {
+		arities[name] = len(f.params)
+	}
+	return arities
+}
 
 // Library declares the functions. Programs that call them are evaluated with a
 // World in WorldVariable.
-func Library() cel.EnvOption { return cel.Lib(library{}) }
+func Library() cel.EnvOption { return cel.Lib(functionLibrary{}) }
 
-type library struct{}
+type functionLibrary struct{}
 
-func (library) CompileOptions() []cel.EnvOption {
+func (functionLibrary) CompileOptions() []cel.EnvOption {
 	var options []cel.EnvOption
 	for name, f := range functions {
 		options = append(options, cel.Function(name, cel.Overload(name, f.params, f.result, cel.LateFunctionBinding())))
@@ -113,9 +112,9 @@ func (library) CompileOptions() []cel.EnvOption {
 
 // A plain binding sees only its arguments, so each call is replaced by a node
 // that can also reach the request's World.
-func (library) ProgramOptions() []cel.ProgramOption {
+func (functionLibrary) ProgramOptions() []cel.ProgramOption {
 	return []cel.ProgramOption{cel.CustomDecoratorV2(func(node interpreter.InterpretableV2) (interpreter.InterpretableV2, error) {
-		if call, ok := node.(interpreter.InterpretableCall); ok && Why(call.Function()) != "" {
+		if call, ok := node.(interpreter.InterpretableCall); ok && functions[call.Function()].call != nil {
 			return boundCall{call}, nil
 		}
 		return node, nil
@@ -156,13 +155,13 @@ type arguments []ref.Val
 
 func (a arguments) text(i int) string { return string(a[i].(types.String)) }
 
-// plain returns an argument as decoded JSON.
-func (a arguments) plain(i int) (any, error) {
-	value, err := a[i].ConvertToNative(reflect.TypeFor[*structpb.Value]())
+// Plain returns a CEL value as decoded JSON.
+func Plain(value ref.Val) (any, error) {
+	native, err := value.ConvertToNative(reflect.TypeFor[*structpb.Value]())
 	if err != nil {
-		return nil, fmt.Errorf("argument %d is not JSON data: %w", i+1, err)
+		return nil, fmt.Errorf("not JSON data: %w", err)
 	}
-	return value.(*structpb.Value).AsInterface(), nil
+	return native.(*structpb.Value).AsInterface(), nil
 }
 
 func optional(value any, present bool) ref.Val {

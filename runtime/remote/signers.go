@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/cel-go/common/types/ref"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/util/cert"
 )
@@ -28,6 +29,9 @@ type Signers struct {
 
 	// Annotations must be among those of each signer's own signature.
 	Annotations map[string]string `json:"annotations,omitempty"`
+
+	// Asker is the rule or member that lists them. Tests say by it who has signed.
+	Asker string `json:"-"`
 }
 
 // An Identity is the subject of a keyless signature, and who vouched for it.
@@ -48,18 +52,27 @@ type GitHub struct {
 	Repo  string `json:"repo,omitempty"`
 }
 
-// ParseSigners reads Signers from decoded JSON. It lets the entry's `image`
-// pass, which says where the entry applies.
-func ParseSigners(value any) (Signers, error) {
+// CheckSigners says why verifyImage would refuse a value as its signers.
+func CheckSigners(value ref.Val) error {
+	signers, err := parseSigners(value)
+	if err != nil {
+		return err
+	}
+	return signers.Validate()
+}
+
+// parseSigners lets the entry's `image` pass, which says where it applies.
+func parseSigners(value ref.Val) (Signers, error) {
 	var entry struct {
 		Signers `json:",inline"`
 		Image   string `json:"image"`
 	}
-	fields, ok := value.(Object)
-	if !ok {
+	plain, err := Plain(value)
+	fields, ok := plain.(Object)
+	if err != nil || !ok {
 		return Signers{}, errors.New("the signers are not a map")
 	}
-	err := runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(fields, &entry, true)
+	err = runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(fields, &entry, true)
 	return entry.Signers, err
 }
 

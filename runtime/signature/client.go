@@ -46,7 +46,7 @@ type client struct {
 func newClient(options Options) (*client, error) {
 	guard, err := newGuard(options.Registries)
 	return &client{
-		guard: guard, onlyNamed: options.OnlyNamed, keychain: cmp.Or(options.Keychain, authn.Keychain(authn.DefaultKeychain)),
+		guard: guard, onlyNamed: options.OnlyNamedRegistries, keychain: cmp.Or(options.Keychain, authn.Keychain(authn.DefaultKeychain)),
 		logins: newMemo[authn.AuthConfig](1024), sessions: newMemo[*repo](1024),
 	}, err
 }

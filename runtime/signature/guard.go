@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/google/go-containerregistry/pkg/name"
+
+	"github.com/admitc/admitc/internal/bundle"
 )
 
 // maxBody is the largest answer that is read from any host.
@@ -23,13 +25,6 @@ var (
 	errNotPublic = errors.New("the address is not public")
 	errPlainHTTP = errors.New("plain HTTP is not allowed")
 )
-
-// A Registry is a host that the operator vouches for.
-type Registry struct {
-	Host     string // as in an image's name: with the port, if that has one
-	CA       []byte // PEM, trusted for this host beside the system's roots
-	Insecure bool   // plain HTTP is allowed
-}
 
 // A guard is the only way out to the network. Pod authors choose registries,
 // and those choose token servers and redirects, so each request is checked.
@@ -43,7 +38,7 @@ type route struct {
 	insecure bool
 }
 
-func newGuard(registries []Registry) (*guard, error) {
+func newGuard(registries []bundle.Registry) (*guard, error) {
 	g := &guard{named: map[string]route{}, public: route{Transport: newTransport(refusePrivate)}}
 	for _, r := range registries {
 		registry, err := name.NewRegistry(r.Host, name.StrictValidation)
@@ -56,12 +51,12 @@ func newGuard(registries []Registry) (*guard, error) {
 			named.Transport = newTransport(nil)
 		}
 		named.insecure = named.insecure || r.Insecure
-		if r.CA != nil {
+		if r.CA != "" {
 			roots, err := x509.SystemCertPool()
 			if err != nil {
 				return nil, err
 			}
-			if !roots.AppendCertsFromPEM(r.CA) {
+			if !roots.AppendCertsFromPEM([]byte(r.CA)) {
 				return nil, fmt.Errorf("the CA of registry %s holds no PEM certificate", r.Host)
 			}
 			named.TLSClientConfig = &tls.Config{RootCAs: roots}

@@ -69,8 +69,8 @@ func (s *privateSigstore) verifier(t *testing.T, r *registrytest.Registry, hasCT
 
 func verifierTrusting(t *testing.T, r *registrytest.Registry, trusted *root.TrustedRoot) *Verifier {
 	options := optionsFor(r)
-	options.TrustedRoot = filepath.Join(t.TempDir(), "trusted_root.json")
-	if err := os.WriteFile(options.TrustedRoot, must(trusted.MarshalJSON()), 0o600); err != nil {
+	options.TrustedRootFile = filepath.Join(t.TempDir(), "trusted_root.json")
+	if err := os.WriteFile(options.TrustedRootFile, must(trusted.MarshalJSON()), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	return must(New(t.Context(), options))

@@ -30,15 +30,19 @@ type trust struct {
 	generation atomic.Int64
 }
 
-func newTrust(ctx context.Context, path string) (*trust, error) {
+func newTrust(ctx context.Context, options Options) (*trust, error) {
 	t := &trust{read: fetchPublicRoot, interval: 12 * time.Hour, tried: make(chan struct{})}
 	t.start = sync.OnceFunc(func() { go t.keepFresh(ctx) })
-	if path == "" {
+	switch {
+	case options.TrustedRootFile != "":
+		t.read, t.interval = func() ([]byte, error) { return os.ReadFile(options.TrustedRootFile) }, time.Minute
+	case options.TrustedRoot != "":
+		t.read = func() ([]byte, error) { return []byte(options.TrustedRoot), nil }
+	default:
 		return t, nil
 	}
-	t.read, t.interval = func() ([]byte, error) { return os.ReadFile(path) }, time.Minute
 	if err := t.refresh(); err != nil {
-		return nil, fmt.Errorf("trusted root %s: %w", path, err)
+		return nil, fmt.Errorf("the trusted root: %w", err)
 	}
 	return t, nil
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
 
+	"github.com/admitc/admitc/internal/bundle"
 	"github.com/admitc/admitc/runtime/remote"
 )
 
@@ -30,13 +31,10 @@ const (
 // Options configure a Verifier. The zero value reaches public registries with
 // the credentials of the Docker configuration, and trusts the public Sigstore.
 type Options struct {
-	// Registries may have private addresses.
-	Registries []Registry
-	// OnlyNamed refuses images from any registry that is not among them.
-	OnlyNamed bool
-	// TrustedRoot is the path of a Sigstore trusted_root.json.
-	TrustedRoot string
-	Keychain    authn.Keychain
+	bundle.WebhookSettings
+	// TrustedRootFile replaces the settings' root, and is read again when it changes.
+	TrustedRootFile string
+	Keychain        authn.Keychain
 }
 
 // A Verifier is safe for concurrent use. Callers that ask the same question at
@@ -57,7 +55,7 @@ func New(ctx context.Context, options Options) (*Verifier, error) {
 	if err != nil {
 		return nil, err
 	}
-	trust, err := newTrust(ctx, options.TrustedRoot)
+	trust, err := newTrust(ctx, options)
 	if err != nil {
 		return nil, err
 	}

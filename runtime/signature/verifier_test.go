@@ -20,6 +20,7 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/authn"
 
+	"github.com/admitc/admitc/internal/bundle"
 	"github.com/admitc/admitc/internal/registrytest"
 	"github.com/admitc/admitc/runtime/remote"
 )
@@ -40,6 +41,11 @@ func keys(signers ...registrytest.Key) (s remote.Signers) {
 	return s
 }
 
+type (
+	settings = bundle.WebhookSettings
+	named    = []bundle.Registry
+)
+
 type login authn.AuthConfig
 
 func (l *login) Resolve(authn.Resource) (authn.Authenticator, error) {
@@ -47,7 +53,7 @@ func (l *login) Resolve(authn.Resource) (authn.Authenticator, error) {
 }
 
 func optionsFor(r *registrytest.Registry) Options {
-	return Options{Registries: []Registry{{Host: r.Host, Insecure: true}}, Keychain: &login{}}
+	return Options{WebhookSettings: settings{Registries: named{{Host: r.Host, Insecure: true}}}, Keychain: &login{}}
 }
 
 func verifierFor(t testing.TB, r *registrytest.Registry) *Verifier {
@@ -298,19 +304,18 @@ func TestOnlyNamedHostsArePrivateOrPlain(t *testing.T) {
 
 	for _, test := range []struct {
 		host    string
-		options Options
+		options settings
 		want    string
 	}{
-		{r.Host, Options{}, "unknown: not public"},
-		{secureHost, Options{}, "unknown: not public"},
-		{r.Host, Options{Registries: []Registry{{Host: r.Host}}}, "unknown: does not use TLS"},
-		{r.Host, Options{Registries: []Registry{{Host: elsewhere.Host, Insecure: true}}, OnlyNamed: true}, "unknown: not among"},
-		{secureHost, Options{Registries: []Registry{{Host: secureHost}}}, "unknown: not trusted"},
-		{secureHost, Options{Registries: []Registry{{Host: secureHost, CA: ca}}, OnlyNamed: true}, "signed"},
+		{r.Host, settings{}, "unknown: not public"},
+		{secureHost, settings{}, "unknown: not public"},
+		{r.Host, settings{Registries: named{{Host: r.Host}}}, "unknown: does not use TLS"},
+		{r.Host, settings{Registries: named{{Host: elsewhere.Host, Insecure: true}}, OnlyNamedRegistries: true}, "unknown: not among"},
+		{secureHost, settings{Registries: named{{Host: secureHost}}}, "unknown: not trusted"},
+		{secureHost, settings{Registries: named{{Host: secureHost, CA: string(ca)}}, OnlyNamedRegistries: true}, "signed"},
 	} {
 		r.Requests()
-		test.options.Keychain = &login{}
-		expect(t, verdict(t.Context(), must(New(t.Context(), test.options)), test.host+"/app:1", keys(alice)), test.want)
+		expect(t, verdict(t.Context(), must(New(t.Context(), Options{WebhookSettings: test.options, Keychain: &login{}})), test.host+"/app:1", keys(alice)), test.want)
 		if requests := r.Requests(); test.want != "signed" && len(requests) > 0 {
 			t.Errorf("%s: the registry was asked %v", test.want, requests)
 		}

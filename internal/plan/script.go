@@ -1,0 +1,93 @@
+package plan
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/admitc/admitc/celx"
+	"github.com/admitc/admitc/internal/bundle"
+	"github.com/admitc/admitc/internal/kube"
+	"github.com/admitc/admitc/internal/rule"
+	"github.com/admitc/admitc/internal/template"
+	"github.com/admitc/admitc/runtime/remote"
+)
+
+// script prints an expression for the webhook, with what it reads. u is the
+// template that it came from, if any.
+func (p *planner) script(c *clause, u *rule.Use, e *celx.Expr) *bundle.Script {
+	e = celx.Substitute(e, exceptionTable([]*clause{c}))
+	s := &bundle.Script{Authorizes: e.Mentions("authorizer")}
+	if u != nil && u.Template.Params != nil {
+		var kind *admissionv1.ParamKind
+		kind, s.Params = (&clause{rule: &rule.Rule{Use: u}}).params()
+		resource := kube.ResourceOf(schema.FromAPIVersionAndKind(kind.APIVersion, kind.Kind))
+		reads(s, template.Lookup{APIVersion: kind.APIVersion, Kind: kind.Kind, Resource: resource.Resource})
+	}
+	if e.Mentions("namespaceObject") {
+		reads(s, template.Lookup{APIVersion: "v1", Kind: "Namespace", Resource: namespaces.Resource})
+	}
+	for call := range e.All() {
+		if !template.IsWebhookCall(call) {
+			continue
+		}
+		if err := declare(s, c.rule, u, call); err != nil {
+			p.log.Errorf(c.rule.Pos, "%s: %s", u.Template.Name, strings.ReplaceAll(err.Error(), "\n", "; "))
+		}
+	}
+	var vars celx.Variables
+	s.Result = celx.Format(vars.Hoist(e))
+	for _, v := range vars.List {
+		s.Variables = append(s.Variables, admissionv1.Variable{Name: v.Name, Expression: celx.Format(v.Expr)})
+	}
+	return s
+}
+
+// reads returns the script's entry for a kind, which it adds if need be.
+func reads(s *bundle.Script, kind template.Lookup) *bundle.Lookup {
+	i := slices.IndexFunc(s.Lookups, func(l bundle.Lookup) bool { return l.Kind == kind.Kind && l.APIVersion == kind.APIVersion })
+	if i < 0 {
+		i, s.Lookups = len(s.Lookups), append(s.Lookups, bundle.Lookup{APIVersion: kind.APIVersion, Kind: kind.Kind, Resource: kind.Resource})
+	}
+	return &s.Lookups[i]
+}
+
+var indexedField = regexp.MustCompile(`^[\w-]+(\[\])?(\.[\w-]+(\[\])?)*$`)
+
+// declare notes what a call needs of the webhook, and refuses one that could
+// only fail there.
+func declare(s *bundle.Script, r *rule.Rule, u *rule.Use, call *celx.Expr) error {
+	switch call.Name {
+	case remote.VerifyImage:
+		if signers := call.Args[1].Value; signers != nil {
+			return remote.CheckSigners(signers)
+		}
+	case remote.Lookup, remote.LookupAll, remote.LookupBy:
+		kind, _ := call.Args[0].Text()
+		i := slices.IndexFunc(u.Template.Lookups, func(l template.Lookup) bool { return l.Kind == kind })
+		if i < 0 {
+			return fmt.Errorf("%s reads %s, which is not a kind that the template declares under lookups", call.Name, call.Args[0])
+		}
+		lookup := reads(s, u.Template.Lookups[i])
+		// A Kubewarden policy grants each kind itself.
+		if r.Kind != "Safeguards" && !slices.Contains(u.Lookups, lookup.GroupVersionKind()) {
+			return fmt.Errorf("it reads a kind that is not declared: a cluster-wide policy allows that with contextAwareResources: [{apiVersion: %s, kind: %s}]",
+				lookup.APIVersion, lookup.Kind)
+		}
+		if call.Name != remote.LookupBy {
+			return nil
+		}
+		field, _ := call.Args[2].Text()
+		if !indexedField.MatchString(field) {
+			return fmt.Errorf("lookupBy needs a constant field such as 'spec.rules[].host', not %s", call.Args[2])
+		}
+		if !slices.Contains(lookup.Indexes, field) {
+			lookup.Indexes = append(lookup.Indexes, field)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,59 @@
+package remote
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/google/cel-go/cel"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	plugincel "k8s.io/apiserver/pkg/admission/plugin/cel"
+	celconfig "k8s.io/apiserver/pkg/apis/cel"
+	"k8s.io/apiserver/pkg/cel/environment"
+	"k8s.io/apiserver/pkg/cel/library"
+)
+
+// env is an API server's CEL, with the functions.
+var env = sync.OnceValues(func() (*cel.Env, error) {
+	return environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()).StoredExpressionsEnv().Extend(
+		Library(),
+		cel.Variable(plugincel.ObjectVarName, cel.DynType),
+		cel.Variable(plugincel.OldObjectVarName, cel.DynType),
+		cel.Variable(plugincel.RequestVarName, cel.DynType),
+		cel.Variable(plugincel.NamespaceVarName, cel.DynType),
+		cel.Variable(plugincel.ParamsVarName, cel.DynType),
+		cel.Variable(plugincel.VariableVarName, cel.DynType),
+		cel.Variable(plugincel.AuthorizerVarName, library.AuthorizerType),
+		cel.Variable(plugincel.RequestResourceAuthorizerVarName, library.ResourceCheckType),
+	)
+})
+
+// Compiled is an expression, and the variables that it uses.
+type Compiled struct {
+	Variables map[string]cel.Program
+	Result    cel.Program
+}
+
+// Compile prepares CEL for the webhook.
+func Compile(variables []admissionv1.Variable, result string) (*Compiled, error) {
+	env, err := env()
+	if err != nil {
+		return nil, err
+	}
+	var problems []error
+	compile := func(name, text string) cel.Program {
+		ast, issues := env.Compile(text)
+		if issues.Err() != nil {
+			problems = append(problems, fmt.Errorf("%s: %s", name, issues.Errors()[0].Message))
+			return nil
+		}
+		program, err := env.Program(ast, cel.CostLimit(celconfig.RuntimeCELCostBudget), cel.InterruptCheckFrequency(celconfig.CheckFrequency))
+		problems = append(problems, err)
+		return program
+	}
+	compiled := &Compiled{Variables: map[string]cel.Program{}, Result: compile("the result", result)}
+	for _, v := range variables {
+		compiled.Variables[v.Name] = compile(v.Name, v.Expression)
+	}
+	return compiled, errors.Join(problems...)
+}

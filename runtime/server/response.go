@@ -1,0 +1,104 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/admitc/admitc/internal/bundle"
+	"github.com/admitc/admitc/runtime/program"
+	"github.com/admitc/admitc/runtime/remote"
+)
+
+// An outcome is what a rule found, whether or not it only warns.
+type outcome string
+
+const (
+	allowed  outcome = "allowed"
+	mutated  outcome = "mutated"
+	violated outcome = "violated"
+	unknown  outcome = "unknown"
+)
+
+func (s *Server) decide(ctx context.Context, p *program.Program, request remote.Object) (*admissionv1.AdmissionResponse, outcome) {
+	var verdict program.Verdict
+	if p.Patch == nil {
+		verdict = p.Validate(ctx, request, s.sources)
+	} else if patch, err := p.Mutate(ctx, request, s.sources); err != nil {
+		verdict.Doubts = []program.Doubt{{Err: err}}
+	} else if patch != nil {
+		return &admissionv1.AdmissionResponse{Allowed: true, Patch: patch, PatchType: new(admissionv1.PatchTypeJSONPatch)}, mutated
+	}
+	result := violated
+	if len(verdict.Doubts) > 0 {
+		result = unknown
+	} else if len(verdict.Findings) == 0 {
+		return &admissionv1.AdmissionResponse{Allowed: true}, allowed
+	}
+	status := refusal(p.Program, verdict)
+	if p.Action == bundle.Deny {
+		return &admissionv1.AdmissionResponse{Result: status}, result
+	}
+	warning := status.Message
+	if p.Expression != "" || p.Message != "" { // a warning has no causes, nor the webhook's name
+		warning = "[" + p.ID + "] " + warning
+		for _, cause := range status.Details.Causes {
+			warning += "; " + strings.TrimPrefix(cause.Field+": "+cause.Message, ": ")
+		}
+	}
+	warning = strings.Join(strings.Fields(warning), " ")
+	return &admissionv1.AdmissionResponse{Allowed: true, Warnings: []string{warning}, AuditAnnotations: map[string]string{"warning": warning}}, result
+}
+
+// refusal words a verdict as Kubewarden does: a group's message, with one cause
+// for each member that was evaluated and is not true.
+func refusal(p *bundle.Program, verdict program.Verdict) *metav1.Status {
+	status := &metav1.Status{Status: metav1.StatusFailure, Message: p.Message, Details: &metav1.StatusDetails{}}
+	addCause := func(member, message string) {
+		cause := metav1.StatusCause{Message: message}
+		if member != "" {
+			cause.Field = "spec.policies." + member
+		}
+		status.Details.Causes = append(status.Details.Causes, cause)
+	}
+	for rest := verdict.Causes; len(rest) > 0; { // a member's findings are together
+		n := 1
+		for n < len(rest) && rest[n].Member == rest[0].Member {
+			n++
+		}
+		addCause(rest[0].Member, joined(rest[:n]))
+		rest = rest[n:]
+	}
+	for _, doubt := range verdict.Doubts {
+		addCause(doubt.Member, doubt.Err.Error())
+	}
+	switch doubt := verdict.Doubt(); {
+	case doubt != nil:
+		status.Message = fmt.Sprintf("%s (could not be decided: %v)", cmp.Or(p.Message, "["+p.ID+"] refused"), doubt)
+	case p.Expression != "":
+	case p.Message != "":
+		addCause("", joined(verdict.Findings))
+	default:
+		status.Message = "[" + p.ID + "] " + joined(verdict.Findings)
+	}
+	return status
+}
+
+// joined lists messages, cut with a count as a native policy's are.
+func joined(findings []bundle.Finding) string {
+	const limit = 4000 // bytes
+	var text strings.Builder
+	for i, f := range findings {
+		if i > 0 && text.Len()+len(f.Message) > limit {
+			return fmt.Sprintf("%s; and %d more", text.String(), len(findings)-i)
+		} else if i > 0 {
+			text.WriteString("; ")
+		}
+		text.WriteString(f.Message)
+	}
+	return text.String()
+}

@@ -1,0 +1,102 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"path"
+	"time"
+
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/propagation"
+	"go.opentelemetry.io/otel/trace"
+	admissionv1 "k8s.io/api/admission/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	kjson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/admitc/admitc/runtime/program"
+	"github.com/admitc/admitc/runtime/remote"
+)
+
+// maxReview has room for an object and its old version, of the 3 MiB that an API server takes.
+const maxReview = 8 << 20
+
+var (
+	reviewType = metav1.TypeMeta{APIVersion: "admission.k8s.io/v1", Kind: "AdmissionReview"}
+	tracer     = otel.Tracer("github.com/admitc/admitc/runtime/server")
+)
+
+// review answers one call. What it cannot understand is an HTTP error, and so
+// follows the registration's failurePolicy.
+func (s *Server) review(w http.ResponseWriter, r *http.Request) {
+	started := time.Now()
+	ctx, cancel := context.WithTimeout(r.Context(), patience(r))
+	defer cancel()
+	request, status, err := readReview(w, r)
+	var p *program.Program
+	if err == nil {
+		if p = s.catalog.find(ctx, path.Base(r.URL.Path)); p == nil {
+			status, err = http.StatusNotFound, errors.New("this webhook does not have that version of the rule: give it the bundle that was applied")
+		}
+	}
+	if err != nil {
+		s.metrics.refused(status)
+		slog.Warn("refused a call", "path", r.URL.Path, "error", err)
+		http.Error(w, err.Error(), status)
+		return
+	}
+
+	uid, _ := request["uid"].(string)
+	ctx, span := tracer.Start(propagation.TraceContext{}.Extract(ctx, propagation.HeaderCarrier(r.Header)), "review", trace.WithSpanKind(trace.SpanKindServer))
+	defer span.End()
+	response, outcome := s.decide(ctx, p, request)
+	response.UID = types.UID(uid)
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(admissionv1.AdmissionReview{TypeMeta: reviewType, Response: response}) // the caller has gone
+
+	rule := p.Ref.String()
+	s.metrics.decided(rule, outcome, time.Since(started))
+	span.SetAttributes(attribute.String("admitc.rule", rule), attribute.String("admitc.outcome", string(outcome)), attribute.String("admitc.uid", uid))
+	level := slog.LevelInfo
+	if outcome == allowed || outcome == mutated {
+		level = slog.LevelDebug
+	}
+	if slog.Default().Enabled(ctx, level) {
+		slog.Log(ctx, level, "decided", "uid", uid, "rule", rule, "outcome", outcome, "namespace", request["namespace"], "name", request["name"],
+			"message", cmp.Or(response.Result, &metav1.Status{}).Message, "warnings", response.Warnings)
+	}
+}
+
+// patience ends before the API server's, so that a slow registry gives a denial
+// that says so, and not a timeout.
+func patience(r *http.Request) time.Duration {
+	timeout, err := time.ParseDuration(r.URL.Query().Get("timeout"))
+	if err != nil || timeout <= 0 {
+		timeout = 10 * time.Second
+	}
+	timeout = min(timeout, maxTimeout)
+	// The API server rounds what is left up to whole seconds.
+	return max(timeout-1200*time.Millisecond, timeout/2) * 9 / 10
+}
+
+func readReview(w http.ResponseWriter, r *http.Request) (request remote.Object, status int, err error) {
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxReview))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return nil, http.StatusRequestEntityTooLarge, fmt.Errorf("a review can have at most %d MiB", maxReview>>20)
+	}
+	var review struct {
+		metav1.TypeMeta
+		Request remote.Object `json:"request"`
+	}
+	if err != nil || kjson.Unmarshal(body, &review) != nil || review.TypeMeta != reviewType || review.Request == nil {
+		return nil, http.StatusBadRequest, errors.New("the body is not an admission.k8s.io/v1 AdmissionReview with a request")
+	}
+	return review.Request, http.StatusOK, nil
+}
