@@ -27,6 +27,9 @@ func (r Raw) Parse() (*Node, error) {
 	}
 	p := parser{source: &r}
 	node, err := p.convert(root.Content[0], 0, false)
+	if r.isPart {
+		return node.Get("items"), err
+	}
 	return node.Get(), err
 }
 

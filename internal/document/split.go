@@ -27,6 +27,8 @@ type Raw struct {
 	File string
 	Line int // of the first line of Text
 	Text []byte
+
+	isPart bool // of a long List, and so worth just its items
 }
 
 // Split streams the documents of a file. They are cut apart before parsing, so
@@ -36,13 +38,20 @@ func Split(name string, r io.Reader) iter.Seq2[Raw, error] {
 		lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 		lines.Buffer(nil, MaxSize)
 		doc := Raw{File: name, Line: 1}
+		var list listScanner
 		for n := 1; lines.Scan() && len(doc.Text) <= MaxSize; n++ {
 			line := lines.Bytes()
 			if startsDocument(line) {
 				if !yield(doc, nil) {
 					return
 				}
-				doc = Raw{File: name, Line: n}
+				doc, list = Raw{File: name, Line: n}, listScanner{}
+			}
+			if list.startsItem(line) && (len(doc.Text) > longList || doc.isPart && len(doc.Text) > listPart) {
+				var done Raw
+				if done, doc = list.cut(doc, n); !yield(done, nil) {
+					return
+				}
 			}
 			doc.Text = append(append(doc.Text, line...), '\n')
 		}

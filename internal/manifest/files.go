@@ -87,8 +87,8 @@ func (fs *Files) parse(wanted func(text []byte) bool) iter.Seq[Object] {
 	}
 	return func(yield func(Object) bool) {
 		for objects := range parallel.Map(pieces, piece.objects) {
-			for i, object := range objects {
-				if objects[i] = (Object{}); !yield(object) { // a long List shrinks as it is read
+			for _, object := range objects {
+				if !yield(object) {
 					return
 				}
 			}
