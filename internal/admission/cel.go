@@ -56,8 +56,8 @@ func (p *policy) compileVariables() (compiler *cel.CompositedCompiler, errs []er
 	return compiler, errs
 }
 
-// A program is the part of a policy behind its gate.
-type program[T any] struct {
+// A body is the part of a policy behind its gate.
+type body[T any] struct {
 	run      T
 	compiler *cel.CompositedCompiler
 	err      error

@@ -28,7 +28,7 @@ type mutator struct {
 	policy
 	reinvoke    bool
 	needsSchema bool
-	program     func() program[[]patch.Patcher]
+	program     func() body[[]patch.Patcher]
 }
 
 func newMutator(definition *admissionv1.MutatingAdmissionPolicy, bindings []*admissionv1.MutatingAdmissionPolicyBinding) *mutator {
@@ -51,11 +51,11 @@ func newMutator(definition *admissionv1.MutatingAdmissionPolicy, bindings []*adm
 			m.bindings = append(m.bindings, binding{name: b.Name, criteria: newCriteria(b.Spec.MatchResources), paramRef: b.Spec.ParamRef})
 		}
 	}
-	m.program = sync.OnceValue(func() program[[]patch.Patcher] { return m.compile(spec.Mutations) })
+	m.program = sync.OnceValue(func() body[[]patch.Patcher] { return m.compile(spec.Mutations) })
 	return m
 }
 
-func (m *mutator) compile(mutations []admissionv1.Mutation) program[[]patch.Patcher] {
+func (m *mutator) compile(mutations []admissionv1.Mutation) body[[]patch.Patcher] {
 	compiler, errs := m.compileVariables()
 	declarations := m.declarations()
 	declarations.HasPatchTypes = true
@@ -72,7 +72,7 @@ func (m *mutator) compile(mutations []admissionv1.Mutation) program[[]patch.Patc
 			patchers = append(patchers, patch.NewApplyConfigurationPatcher(compile(&patch.ApplyConfigurationCondition{Expression: apply.Expression})))
 		}
 	}
-	return program[[]patch.Patcher]{patchers, compiler, errors.Join(errs...)}
+	return body[[]patch.Patcher]{patchers, compiler, errors.Join(errs...)}
 }
 
 // A call is an invocation of a mutator.

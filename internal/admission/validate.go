@@ -18,7 +18,7 @@ import (
 // A validator is a ValidatingAdmissionPolicy with its bindings.
 type validator struct {
 	policy
-	program func() program[validating.Validator]
+	program func() body[validating.Validator]
 }
 
 func newValidator(definition *admissionv1.ValidatingAdmissionPolicy, bindings []*admissionv1.ValidatingAdmissionPolicyBinding) *validator {
@@ -34,7 +34,7 @@ func newValidator(definition *admissionv1.ValidatingAdmissionPolicy, bindings []
 			v.bindings = append(v.bindings, binding{b.Name, newCriteria(b.Spec.MatchResources), b.Spec.ParamRef, actionOf(b)})
 		}
 	}
-	v.program = sync.OnceValue(func() program[validating.Validator] { return v.compile(spec) })
+	v.program = sync.OnceValue(func() body[validating.Validator] { return v.compile(spec) })
 	return v
 }
 
@@ -48,7 +48,7 @@ func actionOf(b *admissionv1.ValidatingAdmissionPolicyBinding) bundle.Action {
 	return AuditOnly
 }
 
-func (v *validator) compile(spec *admissionv1.ValidatingAdmissionPolicySpec) program[validating.Validator] {
+func (v *validator) compile(spec *admissionv1.ValidatingAdmissionPolicySpec) body[validating.Validator] {
 	var validations, annotations []cel.ExpressionAccessor
 	messages := make([]cel.ExpressionAccessor, len(spec.Validations))
 	for i, each := range spec.Validations {
@@ -69,7 +69,7 @@ func (v *validator) compile(spec *admissionv1.ValidatingAdmissionPolicySpec) pro
 		return compiled
 	}
 	run := validating.NewValidator(compile(validations, true), nil, compile(annotations, true), compile(messages, false), nil, nil)
-	return program[validating.Validator]{run, compiler, errors.Join(errs...)}
+	return body[validating.Validator]{run, compiler, errors.Join(errs...)}
 }
 
 func (v *validator) validate(ctx context.Context, r *review) {
@@ -109,12 +109,12 @@ func (v *validator) evaluate(ctx context.Context, r *review, in invocation) (out
 		}
 		return outcome
 	}
-	program := v.program()
-	if !v.compiles(r, program.err) {
+	behind := v.program()
+	if !v.compiles(r, behind.err) {
 		return outcome
 	}
-	scope := newScope(ctx, program.compiler, v.compiled)
-	result := program.run.Validate(scope, r.Resource, r.attributes, in.param, r.namespaceObject(), celconfig.RuntimeCELCostBudget, r)
+	scope := newScope(ctx, behind.compiler, v.compiled)
+	result := behind.run.Validate(scope, r.Resource, r.attributes, in.param, r.namespaceObject(), celconfig.RuntimeCELCostBudget, r)
 	for _, annotation := range result.AuditAnnotations {
 		if annotation.Action == validating.AuditAnnotationActionError {
 			fail(annotation.Error, bundle.Deny)
