@@ -106,8 +106,11 @@ func (in *Input) judgeBy(ctx context.Context, engine *admission.Engine) (func(ma
 func (r *Result) locate() {
 	r.File, r.Line = r.Manifest.Pos.File, r.Manifest.Pos.Line
 	for _, findings := range [][]judge.Finding{r.Findings, r.Excused} {
-		for i := range findings {
-			pos := r.Manifest.Locate(findings[i].Path)
+		for i, f := range findings {
+			if f.Path == "" && f.Member == "" && i+1 < len(findings) && findings[i+1].Member != "" {
+				f = findings[i+1] // a group stands where its first cause does
+			}
+			pos := r.Manifest.Locate(f.Path)
 			findings[i].Line, findings[i].Column = pos.Line, pos.Col
 		}
 	}

@@ -82,7 +82,7 @@ func (s *sarifReport) add(r *Result) (err error) {
 	for _, f := range r.Findings {
 		level, text := cmp.Or(sarifLevels[f.Action], "note"), message(f)
 		if f.Member != "" {
-			level, text = "note", f.Member+": "+text
+			level, text = "note", f.Member+": "+cause(f)
 		}
 		emit(f.RuleName(), f.Fix, level, text, f.Line, f.Column)
 	}

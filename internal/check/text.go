@@ -70,7 +70,7 @@ func (t *textReport) details(r *Result) string {
 	}
 	for i, f := range r.Findings {
 		if f.Member != "" {
-			aside(f.Member, f.Message)
+			aside(f.Member, cause(f))
 			continue
 		}
 		say(at(f), terminal.ColourOf(f.Action), string(f.Action)+" "+f.RuleName(), message(f))
@@ -105,4 +105,9 @@ func message(f judge.Finding) string {
 		return "in the Pods that it creates: " + f.Message
 	}
 	return f.Message
+}
+
+// cause is a group member's message, less the member's name that Kubewarden puts first.
+func cause(f judge.Finding) string {
+	return strings.TrimPrefix(f.Message, "spec.policies."+f.Member+": ")
 }
