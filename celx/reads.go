@@ -43,6 +43,13 @@ func Reads(e *Expr) []Path {
 	return slices.CompactFunc(r.read, slices.Equal)
 }
 
+// Probes lists the fields that e asks the presence of, guards included.
+func Probes(e *Expr) []Path {
+	var r reader
+	r.use(e, nil)
+	return r.tested
+}
+
 // Sources lists the fields whose value, or some of whose items, e stands for.
 func Sources(e *Expr) []Path { return new(reader).sources(e, nil) }
 

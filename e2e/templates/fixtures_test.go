@@ -29,7 +29,7 @@ func TestFixtures(t *testing.T) {
 	s := harness.Shared(t)
 	files, err := filepath.Glob(harness.Repo("templates", "*", "*_test.yaml"))
 	harness.Must(t, err)
-	for _, file := range files {
+	for _, file := range append(files, harness.Repo("internal", "plan", "testdata", "mutations_test.yaml")) {
 		t.Run(strings.TrimSuffix(filepath.Base(file), "_test.yaml"), func(t *testing.T) {
 			cases, err := policytest.Load(file)
 			harness.Must(t, err)

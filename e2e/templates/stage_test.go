@@ -3,6 +3,7 @@ package templates
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"testing"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
@@ -19,13 +20,17 @@ import (
 func stage(t *testing.T, s *harness.Server, c *policytest.Case) func(*harness.Client) harness.Reply {
 	r := c.Request
 	subject := harness.Unstructured(t, cmp.Or(r.Object, r.OldObject))
-	if !s.Serves(subject) {
+	if !slices.ContainsFunc(c.Cluster, isDefinition) && !s.Serves(subject) {
 		t.Skip("the server does not have this kind")
 	}
 	namespace := cmp.Or(subject.GetNamespace(), r.Namespace, metav1.NamespaceDefault)
 	s.EnsureNamespaces(t, namespace)
 	for _, object := range c.Cluster {
-		store(t, s, object, cmp.Or(object.GetNamespace(), namespace))
+		if isDefinition(object) { // it stays, as deleting one takes seconds
+			s.Create(t, object)
+		} else {
+			store(t, s, object, cmp.Or(object.GetNamespace(), namespace))
+		}
 	}
 	options := []harness.Option{harness.Dry, harness.In(namespace), harness.Sub(r.Subresource)}
 	if r.OldObject == nil {
@@ -38,6 +43,10 @@ func stage(t *testing.T, s *harness.Server, c *policytest.Case) func(*harness.Cl
 	// As a patch, the update keeps what the server added to the stored object.
 	patch := mergePatch(t, r.OldObject, r.Object)
 	return func(client *harness.Client) harness.Reply { return client.Patch(t, stored, patch, options...) }
+}
+
+func isDefinition(object *unstructured.Unstructured) bool {
+	return object.GetKind() == "CustomResourceDefinition"
 }
 
 func store(t *testing.T, s *harness.Server, given runtime.Object, namespace string) *unstructured.Unstructured {

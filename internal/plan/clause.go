@@ -31,6 +31,7 @@ type clause struct {
 	editSlots []slot
 	// editsApply holds where the edits are wanted at all.
 	editsApply *celx.Expr
+	footprint  footprint
 
 	exceptions []rule.Exception
 	group      *loweredGroup

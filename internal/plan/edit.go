@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -81,28 +82,33 @@ var hasController = celx.MustParse(`object.metadata.?ownerReferences.orValue([])
 func (l *lowering) lowerEdits(steps []template.Step, applies *celx.Expr) {
 	var needs []*celx.Expr
 	for _, s := range steps {
-		e := edit{test: l.needed(s), kind: s.Edit, field: s.Field, value: s.Value}
+		e := edit{test: l.needed(s), kind: s.Edit, field: s.Field, value: cmp.Or(s.Value, celx.Null)}
 		if !e.any().IsFalse() {
+			e.unexcused = l.unexcused(e.test)
 			l.edits, needs = append(l.edits, e), append(needs, e.any())
+			l.addFootprint(e, s.When)
 		}
 	}
-	var written []celx.Path
 	for i, e := range l.edits {
-		paths := writes(e.field, e.test)
-		l.edits[i].allowed = l.mayEdit(e, paths[0], celx.Or(needs...))
-		written = append(written, paths...)
+		l.edits[i].allowed = l.mayEdit(e, writes(e.field, e.test)[0], celx.Or(needs...))
 	}
 	// An owner that does not recognise its ReplicaSet makes another, without end.
 	l.editsApply = celx.And(applies, celx.Not(celx.And(l.isKind("ReplicaSet"), hasController)))
-	l.editSlots = slices.DeleteFunc(l.covering(written), func(s slot) bool {
-		return s.subresource == resizeSubresource || s.operation != admissionv1.Create && s.operation != admissionv1.Update
-	})
+	l.footprint.look(celx.And(applies, selects(l.rule.Scope.ObjectSelector, celx.Select(object, "metadata"))))
+	l.editSlots = slices.DeleteFunc(l.covering(l.footprint.writes), func(s slot) bool { return !l.canEditIn(s) })
 	if len(l.editSlots) == 0 {
 		l.edits = nil
 	}
-	for i, e := range l.edits {
-		l.edits[i].unexcused = l.unexcused(e.test)
+}
+
+// canEditIn reports whether the clause could change a request of this kind.
+func (c *clause) canEditIn(s slot) bool {
+	if s.operation != admissionv1.Update || s.subresource == resizeSubresource {
+		return s.operation == admissionv1.Create
 	}
+	return !c.isPods() || s.subresource == ephemeralSubresource || slices.ContainsFunc(c.footprint.writes, func(p celx.Path) bool {
+		return p.HasPrefix(celx.Path{object.Name, "metadata"}) || p[len(p)-1] == "image"
+	})
 }
 
 // mayEdit is the condition under which changing a field breaks nothing that runs.

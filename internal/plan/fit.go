@@ -22,10 +22,14 @@ const (
 )
 
 // fit builds one policy of the clauses, or as few as keep to the limits.
-func (p *planner) fit(clauses []*clause, build func([]*clause) *Policy, depth int) []*Policy {
-	steps := 0
+func (p *planner) fit(clauses []*clause, mutating bool, depth int) []*Policy {
+	build, steps := p.validator, 0
 	for _, c := range clauses {
-		steps += len(c.checks) + len(c.edits)
+		if mutating {
+			build, steps = p.mutator, steps+len(c.edits)
+		} else {
+			steps += len(c.checks)
+		}
 	}
 	if len(clauses) == 1 || steps <= maxChecks {
 		policy := build(clauses)
@@ -45,16 +49,20 @@ func (p *planner) fit(clauses []*clause, build func([]*clause) *Policy, depth in
 		default:
 			// Which checks are in which part goes into its name, as its rules do.
 			return slices.Concat(
-				p.fit([]*clause{c.part(fmt.Sprint("<", half), c.checks[:half])}, build, 0),
-				p.fit([]*clause{c.part(fmt.Sprint(">", half), c.checks[half:])}, build, 0))
+				p.fit([]*clause{c.part(fmt.Sprint("<", half), c.checks[:half])}, mutating, 0),
+				p.fit([]*clause{c.part(fmt.Sprint(">", half), c.checks[half:])}, mutating, 0))
 		}
+	}
+	leader := alone
+	if mutating {
+		leader = p.keepingTogether(clauses)
 	}
 	// Halving by a hash, not by position, lets a new rule change only one part.
 	var policies []*Policy
 	for _, half := range buckets(clauses, func(c *clause) string {
-		return fmt.Sprint(sha256.Sum256(fmt.Append(nil, depth, c.identity()))[0] % 2)
+		return fmt.Sprint(sha256.Sum256(fmt.Append(nil, depth, leader(c).identity()))[0] % 2)
 	}) {
-		policies = append(policies, p.fit(half, build, depth+1)...)
+		policies = append(policies, p.fit(half, mutating, depth+1)...)
 	}
 	return policies
 }

@@ -90,7 +90,9 @@ func (c *clause) remoteEdits() (needed, patch *celx.Expr) {
 		reordered.edits, needs = append(reordered.edits, e), append(needs, e.any())
 	}
 	asWritten := func(e *celx.Expr) *celx.Expr { return e }
-	return celx.And(c.editsApply, celx.Or(needs...)), celx.If(c.editsApply, reordered.patch(asWritten), celx.EmptyList)
+	parents := missingParents([]*clause{&reordered}, func(*clause) *celx.Expr { return celx.True })
+	patch = patchOf(append(parents, reordered.changes()...), asWritten)
+	return celx.And(c.editsApply, celx.Or(needs...)), celx.If(c.editsApply, patch, celx.EmptyList)
 }
 
 // undecided is the condition that a group's native policy leaves it to the webhook.

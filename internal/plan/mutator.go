@@ -10,115 +10,72 @@ import (
 	"github.com/admitc/admitc/internal/bundle"
 )
 
-// fuseMutators groups the clauses that share a mutating policy. The server runs
-// policies in no fixed order, so those that could change one field of one object
-// go together even if their selectors differ.
-func (p *planner) fuseMutators(clauses []*clause) [][]*clause {
-	groups := buckets(clauses, func(c *clause) string {
-		if p.Unoptimized {
-			return c.shape.String() + " " + c.identity()
-		}
-		return c.shape.String() + " " + c.bindingKey()
-	})
-	for i := 0; i < len(groups) && !p.Unoptimized; i++ {
-		for j := i + 1; j < len(groups) && groups[j][0].shape == groups[i][0].shape; j++ {
-			if anyPair(groups[i], groups[j], collide) {
-				groups[i] = append(groups[i], groups[j]...)
-				groups, j = slices.Delete(groups, j, j+1), i
-			}
-		}
-		slices.SortStableFunc(groups[i], func(a, b *clause) int { return a.rule.Compare(b.rule.Ref) })
-	}
-	return groups
-}
+var (
+	toPatches = celx.MustParse(`(parents + changes).map(o, JSONPatch{op: o.op, path: o.path, value: o.value})`)
+	// The server decodes the whole object again after any patch, even an empty
+	// one. After one whose test fails it just keeps the object.
+	noPatch = celx.MustParse(`[JSONPatch{op: 'test', path: '/kind', value: ''}]`)
+)
 
-func anyPair[T any](as, bs []T, related func(a, b T) bool) bool {
-	return slices.ContainsFunc(as, func(a T) bool { return slices.ContainsFunc(bs, func(b T) bool { return related(a, b) }) })
-}
-
-func collide(a, b *clause) bool {
-	aKind, _ := a.params()
-	bKind, _ := b.params()
-	return aKind == nil && bKind == nil && canMeet(a, b) && anyPair(a.writes(false), b.writes(false), celx.Path.Overlaps)
-}
-
-// canMeet reports whether one object may be in the scope of both clauses.
-func canMeet(a, b *clause) bool {
-	return !exclusive(a.rule.Scope.NamespaceSelector, b.rule.Scope.NamespaceSelector) &&
-		!exclusive(a.rule.Scope.ObjectSelector, b.rule.Scope.ObjectSelector)
-}
-
-// writes lists the fields that the clause may change, or else the outermost
-// parents that it may have to make for them.
-func (c *clause) writes(parents bool) []celx.Path {
-	var paths []celx.Path
-	for _, e := range c.edits {
-		field := e.field
-		for parents && field.Kind != celx.IdentKind && !c.alwaysPresent(field.Args[0], e.test) {
-			field = field.Args[0]
-		}
-		paths = append(paths, writes(field, e.test)...)
-	}
-	return paths
-}
-
-var toPatches = celx.MustParse(`operations.map(o, JSONPatch{op: o.op, path: o.path, value: o.value})`)
-
-// mutator builds one mutating policy.
-//
-// The server encodes and decodes the whole object for each mutation, even an
-// empty one. So a gate skips them all, and rules that cannot affect each other
-// share one.
+// mutator builds one mutating policy, with a mutation for each stage. The server
+// encodes the whole object for each mutation, so a gate skips them all.
 func (p *planner) mutator(clauses []*clause) *Policy {
 	policy := p.newPolicy(clauses, true)
 	table := exceptionTable(clauses)
 	var vars celx.Variables
 	vars.Reserve(bundle.FindingsVariable)
+	define := func(name string, operations []operation, condition *celx.Expr, note string) *celx.Expr {
+		list := joinLists(&vars, name+"Part", celx.Substitute(patchOf(operations, p.tidy), table))
+		return vars.Hoist(celx.Shared(name, celx.If(condition, list, celx.EmptyList).Noted(note)))
+	}
+	applies := func(c *clause) *celx.Expr { return celx.And(among(c.editSlots, policy.slots), c.editsApply) }
+	inForce := func(c *clause) *celx.Expr { return celx.And(applies(c), c.selectedBeyond(policy.scope)) }
+
 	var gate, findings []*celx.Expr
-	var stages [][]*celx.Expr
-	stageOf := map[*clause]int{}
-	for i, c := range clauses {
-		applies := celx.And(among(c.editSlots, policy.slots), c.editsApply)
-		selected := c.selectedBeyond(policy.scope)
-		var needs []*celx.Expr
-		for _, e := range c.edits {
-			needs = append(needs, c.weaken(e.any(celx.Weaken(e.allowed, oldObject.Name))))
-		}
-		gate = append(gate, celx.Attribute(celx.And(applies, celx.Or(needs...), unlessLate(selected)), c.rule.String()))
-
-		patch, name := celx.Substitute(c.patch(p.tidy), table), identifier(c.rule.ID, "patch")
-		operations := celx.If(celx.And(applies, selected), joinLists(&vars, name+"Part", patch), celx.EmptyList)
-		operations = vars.Hoist(celx.Shared(name, operations.Noted(c.rule.String())))
-		findings = append(findings, celx.If(celx.Ne(operations, celx.EmptyList), celx.List(c.finding()), celx.EmptyList))
-
-		reads := append(celx.Reads(celx.List(applies, patch)), c.writes(true)...)
-		for _, earlier := range clauses[:i] {
-			if canMeet(earlier, c) && anyPair(earlier.writes(true), reads, interferes) {
-				stageOf[c] = max(stageOf[c], stageOf[earlier]+1)
-			} else if canMeet(earlier, c) {
-				stageOf[c] = max(stageOf[c], stageOf[earlier])
-			}
-		}
-		if stageOf[c] == len(stages) {
-			stages = append(stages, nil)
-		}
-		stages[stageOf[c]] = append(stages[stageOf[c]], operations)
+	changesOf := map[*clause]*celx.Expr{}
+	for _, c := range clauses {
+		gate = append(gate, celx.Attribute(celx.And(c.mayHaveWork(applies(c)), unlessLate(c.selectedBeyond(policy.scope))), c.rule.String()))
+		changesOf[c] = define(identifier(c.rule.ID, "patch"), c.changes(), inForce(c), c.rule.String())
+		findings = append(findings, celx.If(celx.Ne(changesOf[c], celx.EmptyList), celx.List(c.finding()), celx.EmptyList))
 	}
-	vars.Define(bundle.FindingsVariable, celx.Add(findings...))
+	for _, stage := range stages(clauses) {
+		var lists []*celx.Expr
+		for _, c := range stage {
+			lists = append(lists, changesOf[c])
+		}
+		changes := vars.Hoist(celx.Shared("changes", joinLists(&vars, "changesPart", celx.Add(lists...))))
+		parents := define("parents", missingParents(stage, inForce), celx.True, "")
+		patches := celx.Substitute(toPatches, celx.Bindings{"parents": parents, "changes": changes})
+		policy.Mutations = append(policy.Mutations, celx.If(celx.Eq(changes, celx.EmptyList), noPatch, patches))
+	}
+	vars.Define(bundle.FindingsVariable, joinLists(&vars, "findingsPart", celx.Add(findings...)))
 	policy.Variables = vars.List
-	for _, stage := range stages {
-		policy.Mutations = append(policy.Mutations, celx.Substitute(toPatches, celx.Bindings{"operations": celx.Add(stage...)}))
-	}
 	if !p.Unoptimized {
 		policy.setGate(celx.Or(gate...))
 	}
 	return policy
 }
 
-// interferes reports whether a write can change what is read. A read of a whole
-// pod template only asks whether the request changes it, which no edit undoes.
-func interferes(written, read celx.Path) bool {
-	return written.Overlaps(read) && read[len(read)-1] != "template"
+var sidecarLists = []celx.Path{{object.Name, "spec", "containers"}, {object.Name, "spec", "initContainers"}}
+
+// mayHaveWork is the clause's part of the gate.
+//
+// After a webhook has injected a sidecar, the server reinvokes only the policies
+// whose gate was open before. So a rule about containers opens it for a new Pod
+// that has nothing to change yet.
+func (c *clause) mayHaveWork(applies *celx.Expr) *celx.Expr {
+	readsContainers := func(reads []celx.Path) bool { return c.isPods() && anyPair(reads, sidecarLists, celx.Path.Overlaps) }
+	var needs []*celx.Expr
+	if readsContainers(c.footprint.reads) {
+		needs = append(needs, isCreate)
+	}
+	for _, e := range c.edits {
+		needs = append(needs, c.weaken(e.any(celx.Weaken(e.allowed, oldObject.Name))))
+	}
+	if readsContainers(celx.Reads(applies)) {
+		return celx.Or(isCreate, celx.And(applies, celx.Or(needs...)))
+	}
+	return celx.And(applies, celx.Or(needs...))
 }
 
 // unlessLate drops a condition that a gate cannot evaluate.

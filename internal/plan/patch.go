@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/admitc/admitc/celx"
@@ -19,62 +20,99 @@ type operation struct {
 	value  *celx.Expr
 }
 
-// patch lists the clause's JSON Patch operations, as maps. All are computed from
-// the object as it arrives, so missing parents are made first and removals last.
-func (c *clause) patch(tidy func(*celx.Expr) *celx.Expr) *celx.Expr {
-	var parents, changes, removals []operation
-	for _, e := range c.edits {
-		t := test{loop: e.loop, when: celx.And(e.when, e.allowed, e.unexcused)}
-		if e.kind == template.Remove {
-			removals = mergeInto(removals, operation{test: t, op: "remove", field: e.field, value: celx.Null})
-			continue
-		}
-		if e.field.Kind == celx.IdentKind { // the loop's item
-			changes = append(changes, operation{test: t, op: "replace", field: e.field, value: e.value})
-			continue
-		}
-		parents = c.addParents(parents, e.field.Args[0], celx.Map(), t)
-		change := operation{test: t, op: "add", field: e.field, value: e.value}
-		if e.kind == template.Append {
-			parents, change.suffix = c.addParents(parents, e.field, celx.EmptyList, t), "/-"
-		} else if _, keys := template.SplitField(e.field); celx.TypeOf(keys[len(keys)-1]) == "int" {
-			change.op = "replace" // add would insert
-		}
-		changes = append(changes, change)
-	}
-	for i, p := range parents {
-		parents[i].when = celx.And(celx.Not(c.present(p.field, p.test)), p.when)
-	}
-	var lists []*celx.Expr
-	for _, o := range slices.Concat(parents, changes, removals) {
-		o.when = tidy(o.when)
-		lists = append(lists, o.list())
-	}
-	return celx.Add(lists...)
+// wanted is the test under which the edit is made.
+func (e edit) wanted() test {
+	return test{loop: e.loop, when: celx.And(e.when, e.allowed, e.unexcused)}
 }
 
-// addParents adds the operations that make field, and what is above it.
-func (c *clause) addParents(parents []operation, field, empty *celx.Expr, t test) []operation {
-	if c.alwaysPresent(field, t) {
-		return parents
+// changes lists the operations for the clause's edits. All are computed from the
+// object as it arrives, so removals come last, and the innermost of those first.
+func (c *clause) changes() []operation {
+	var changes, removals []operation
+	for _, e := range c.edits {
+		o := operation{test: e.wanted(), op: "add", field: e.field, value: e.value}
+		switch _, keys := template.SplitField(e.field); {
+		case e.kind == template.Remove:
+			o.op = "remove"
+			removals = mergeInto(removals, o)
+			continue
+		case e.kind == template.Append:
+			o.suffix = "/-"
+		case len(keys) == 0 || celx.TypeOf(keys[len(keys)-1]) == "int":
+			o.op = "replace" // add would insert
+		}
+		changes = append(changes, o)
 	}
-	parents = c.addParents(parents, field.Args[0], celx.Map(), t)
-	if t.loop != nil && !field.Mentions(t.loop.Var) {
-		t = test{when: t.any()}
-	}
-	return mergeInto(parents, operation{test: t, op: "add", field: field, value: empty})
+	slices.SortStableFunc(removals, func(a, b operation) int { return b.depth() - a.depth() })
+	return append(changes, removals...)
 }
+
+// missingParents lists the operations that make what the clauses' changes go into.
+// Making a parent twice is harmless, as long as the outermost come first.
+func missingParents(clauses []*clause, inForce func(*clause) *celx.Expr) []operation {
+	var parents []operation
+	for _, c := range clauses {
+		for _, e := range c.edits {
+			for field, empty := range c.parentsOf(e) {
+				t := e.wanted()
+				if t.loop != nil && !field.Mentions(t.loop.Var) {
+					t = test{when: t.any()}
+				}
+				t.when = celx.And(t.when, inForce(c))
+				parents = mergeInto(parents, operation{test: t, op: "add", field: field, value: empty})
+			}
+		}
+	}
+	for i, p := range parents {
+		parents[i].when = celx.And(celx.Not(clauses[0].present(p.field, p.test)), p.when)
+	}
+	slices.SortStableFunc(parents, func(a, b operation) int { return a.depth() - b.depth() })
+	return parents
+}
+
+// parentsOf yields the fields that an edit needs and an object may lack, each with its empty value.
+func (m match) parentsOf(e edit) iter.Seq2[*celx.Expr, *celx.Expr] {
+	return func(yield func(field, empty *celx.Expr) bool) {
+		if e.kind == template.Remove {
+			return
+		}
+		empty := celx.EmptyList
+		for field := e.field; !m.alwaysPresent(field, e.test); field, empty = field.Args[0], celx.Map() {
+			if (field != e.field || e.kind == template.Append) && !yield(field, empty) {
+				return
+			}
+		}
+	}
+}
+
+func (o operation) depth() int { return len(writes(o.field, o.test)[0]) }
 
 // mergeInto adds o, or widens the test of the same operation if it is there.
 func mergeInto(list []operation, o operation) []operation {
-	i := slices.IndexFunc(list, func(other operation) bool {
-		return other.field.Equal(o.field) && (o.loop == nil) == (other.loop == nil) && (o.loop == nil || o.loop.Over.Equal(other.loop.Over))
-	})
-	if i < 0 {
-		return append(list, o)
+	for i, other := range list {
+		if (o.loop == nil) != (other.loop == nil) || o.loop != nil && !o.loop.Over.Equal(other.loop.Over) {
+			continue
+		}
+		renamed := celx.Bindings{}
+		if o.loop != nil {
+			renamed[o.loop.Var] = celx.Ident(other.loop.Var)
+		}
+		if other.field.Equal(celx.Substitute(o.field, renamed)) {
+			list[i].when = celx.Or(other.when, celx.Substitute(o.when, renamed))
+			return list
+		}
 	}
-	list[i].when = celx.Or(list[i].when, o.when)
-	return list
+	return append(list, o)
+}
+
+// patchOf writes operations as a list of maps.
+func patchOf(operations []operation, tidy func(*celx.Expr) *celx.Expr) *celx.Expr {
+	lists := make([]*celx.Expr, len(operations))
+	for i, o := range operations {
+		o.when = tidy(o.when)
+		lists[i] = o.list()
+	}
+	return celx.Add(lists...)
 }
 
 func (o operation) list() *celx.Expr {

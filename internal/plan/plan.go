@@ -54,10 +54,10 @@ func New(rules []*rule.Rule, exceptions []rule.Exception, opts Options, log *dia
 		}
 	}
 	for _, clauses := range p.fuseMutators(mutating) {
-		plan.Policies = append(plan.Policies, p.fit(clauses, p.mutator, 0)...)
+		plan.Policies = append(plan.Policies, p.fit(clauses, true, 0)...)
 	}
 	for _, clauses := range buckets(validating, p.fusionKey) {
-		plan.Policies = append(plan.Policies, p.fit(clauses, p.validator, 0)...)
+		plan.Policies = append(plan.Policies, p.fit(clauses, false, 0)...)
 	}
 	return plan
 }

@@ -1,0 +1,127 @@
+// Package mutation tests compiled mutators on a real server.
+package mutation
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/admitc/admitc/compiler"
+	"github.com/admitc/admitc/e2e/harness"
+	"github.com/admitc/admitc/internal/bundle"
+	"github.com/admitc/admitc/internal/kube"
+	"github.com/admitc/admitc/internal/mutatortest"
+)
+
+func TestMain(m *testing.M) { harness.Main(m) }
+
+func server(t testing.TB) *harness.Server {
+	s := harness.Shared(t)
+	s.NeedMutation(t)
+	return s
+}
+
+// install applies each source as a bundle of its own, and returns for each a
+// client whose requests only that bundle sees.
+func install(t testing.TB, s *harness.Server, sources ...string) (clients []*harness.Client) {
+	var objects []any
+	for i, source := range sources {
+		name := fmt.Sprint("bundle-", i)
+		result, err := compiler.Compile([]compiler.File{{Name: "policy.yaml", Data: []byte(source)}},
+			compiler.Options{Name: name, KubeVersion: fmt.Sprint("1.", s.Minor), MutatingAPI: s.MutatingAPI()})
+		harness.Must(t, err)
+		mine := admissionv1.MatchCondition{Name: "mine", Expression: fmt.Sprintf("request.userInfo.username == %q", name)}
+		b := result.Bundle
+		for i, binding := range b.ValidatorBindings {
+			b.Validators[i].Spec.MatchConditions = append(b.Validators[i].Spec.MatchConditions, mine)
+			objects = append(objects, b.Validators[i], binding)
+		}
+		for i, binding := range b.MutatorBindings {
+			b.Mutators[i].Spec.MatchConditions = append(b.Mutators[i].Spec.MatchConditions, mine)
+			objects = append(objects, b.Mutators[i], binding)
+		}
+		clients = append(clients, s.As(t, name))
+	}
+	text, err := bundle.Marshal(objects...)
+	harness.Must(t, err)
+	s.Apply(t, "-f", harness.File(t, "policies.yaml", string(text)))
+	return clients
+}
+
+// admit returns the object that a dry run would store, less what differs between runs.
+func admit(t testing.TB, client *harness.Client, object runtime.Object) runtime.Object {
+	t.Helper()
+	stored := client.DryRun(t, object).Admitted(t)
+	delete(stored.Object, "status")
+	for _, field := range []string{"uid", "managedFields", "creationTimestamp", "generation"} {
+		unstructured.RemoveNestedField(stored.Object, "metadata", field)
+	}
+	typed, _, err := kube.Decode(stored)
+	harness.Must(t, err)
+	return typed
+}
+
+func admitPod(t testing.TB, client *harness.Client, spec string) corev1.PodSpec {
+	t.Helper()
+	return admit(t, client, pod(t, spec)).(*corev1.Pod).Spec
+}
+
+func pod(t testing.TB, spec string) runtime.Object {
+	return harness.Object(t, "{apiVersion: v1, kind: Pod, metadata: {name: web, namespace: default}, spec: "+spec+"}")
+}
+
+func TestFusedMutators(t *testing.T) {
+	s := server(t)
+	namespace := &corev1.Namespace{}
+	namespace.Name, namespace.Labels = mutatortest.Namespace, mutatortest.NamespaceLabels
+	s.Create(t, namespace).Admitted(t)
+	mutatortest.Run(t, func(t *testing.T, sources []string) (bundles []mutatortest.Admit) {
+		for _, client := range install(t, s, sources...) {
+			bundles = append(bundles, func(t *testing.T, object runtime.Object) runtime.Object { return admit(t, client, object) })
+		}
+		return bundles
+	}, 15)
+}
+
+// The server shuffles its policies each time that any of them changes.
+func TestOrderSurvivesReloads(t *testing.T) {
+	s := server(t)
+	var sources []string
+	for i := range 4 {
+		sources = append(sources, mutatortest.Policy(fmt.Sprint("ndots-", i), "pod-ndots", fmt.Sprintf("{ndots: %d}", i),
+			fmt.Sprintf("objectSelector: {matchExpressions: [{key: skip-%d, operator: DoesNotExist}]}", i)))
+	}
+	client := install(t, s, strings.Join(sources, "\n---\n"))[0]
+	for range 4 {
+		options := admitPod(t, client, "{containers: [{name: app, image: app}]}").DNSConfig.Options
+		if len(options) != 1 || *options[0].Value != "3" {
+			t.Fatalf("the last rule must win, but the options are %v", options)
+		}
+		s.Settle(t)
+	}
+}
+
+// The server's own plugins resolve these classes before any policy runs.
+func TestClassesAreResolvedAgain(t *testing.T) {
+	s := server(t)
+	for _, class := range []string{
+		"{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: low}, value: 10, preemptionPolicy: Never}",
+		"{apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: runc}, handler: runc, overhead: {podFixed: {cpu: 10m}}}",
+		"{apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: kata}, handler: kata, overhead: {podFixed: {cpu: 250m}}}",
+	} {
+		s.Create(t, harness.Object(t, class)).Admitted(t)
+	}
+	client := install(t, s,
+		mutatortest.Policy("priority", "priority-class-policy", "{allowed_priority_classes: [low], default_priority_class: low}", "")+"\n---\n"+
+			mutatortest.Policy("runtime", "pod-runtime", "{reservedRuntimes: [runc], fallbackRuntime: kata}", ""))[0]
+	spec := admitPod(t, client, "{runtimeClassName: runc, containers: [{name: app, image: app}]}")
+	got := fmt.Sprintln(spec.PriorityClassName, *spec.Priority, *spec.PreemptionPolicy, *spec.RuntimeClassName, spec.Overhead.Cpu())
+	if want := "low 10 Never kata 250m\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

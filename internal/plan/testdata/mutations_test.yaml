@@ -1,0 +1,66 @@
+# What patches must get right, whatever the rule.
+apiVersion: admitc.dev/v1
+kind: Test
+policy: mutations.yaml
+cases:
+  - name: keys with a slash and a tilde are stored whole, where the map is missing
+    template: keys
+    object: {apiVersion: v1, kind: ConfigMap, data: {a.b: "1"}}
+    mutated: {metadata: {labels: {example.com/team: web}, annotations: {example.com/a.b: "1"}}}
+  - name: other keys survive
+    template: keys
+    object: {apiVersion: v1, kind: ConfigMap, metadata: {labels: {example.com/owner: me}}}
+    mutated: {metadata: {labels: {example.com/team: web}}}
+  - name: what is set needs no change
+    template: keys
+    object: {apiVersion: v1, kind: ConfigMap, metadata: {labels: {example.com/team: web}}}
+    mutated: false
+  - name: a slash and a tilde in constant and computed keys, under missing parents
+    template: free-form
+    cluster:
+      - apiVersion: apiextensions.k8s.io/v1
+        kind: CustomResourceDefinition
+        metadata: {name: notes.example.com}
+        spec:
+          group: example.com
+          scope: Namespaced
+          names: {kind: Note, plural: notes}
+          versions:
+            - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
+    object: {apiVersion: example.com/v1, kind: Note, spec: {keys: ["~1/é", "~0"], drop: {a/b: 1, a~b: 2}}}
+    mutated: {spec: {a/~b: {"~01": {c: 1}}, seen: {"~1/é": true, "~0": true}, drop: {a/b: null}}}
+  - name: removals from one list keep their positions
+    template: removing
+    podSpec: {hostAliases: [{ip: 10.0.0.1}, {ip: 10.0.0.2}, {ip: 10.0.0.1}, {ip: 10.0.0.3, hostnames: [x]}, {ip: 10.0.0.2}]}
+    mutated: {spec: {hostAliases: [{ip: 10.0.0.1, $patch: delete}, {ip: 10.0.0.2, $patch: delete}, {ip: 10.0.0.3, hostnames: null}]}}
+  - name: a parent that two loops need is made before both
+    template: parents
+    container: {}
+    mutated: {spec: {containers: [{name: app, securityContext: {runAsUser: 7, capabilities: {drop: [ALL]}}}]}}
+  - name: of an old Pod's containers only the new ephemeral one changes
+    template: parents
+    podSpec: {initContainers: [{name: init}]}
+    subresource: ephemeralcontainers
+    update: {spec: {ephemeralContainers: [{name: debug, image: "busybox:1"}]}}
+    mutated: {spec: {ephemeralContainers: [{name: debug, securityContext: {capabilities: {drop: [ALL]}}}]}}
+  - name: the items of a list can be replaced
+    template: items
+    podSpec: {securityContext: {supplementalGroups: [5, 0, 6]}}
+    mutated: {spec: {securityContext: {supplementalGroups: [5, 1000, 6]}}}
+  - name: a map that is set already is no violation where mutating is forbidden
+    policy: &forbidding
+      - mutations.yaml
+      - apiVersion: policies.kubewarden.io/v1
+        kind: ClusterAdmissionPolicy
+        metadata: {name: forbidding}
+        spec:
+          module: registry://example.com/whole-map
+          mutating: false
+          rules: [{apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE]}]
+    podSpec: {securityContext: {seccompProfile: {type: RuntimeDefault}}}
+    verdict: allow
+  - name: another map is one
+    policy: *forbidding
+    podSpec: {securityContext: {seccompProfile: {type: Unconfined}}}
+    verdict: deny
+    message: spec.securityContext.seccompProfile would change
