@@ -30,3 +30,6 @@ rules:
       - validatingadmissionpolicies
       - validatingadmissionpolicybindings
     verbs: [list]
+  - apiGroups: [admissionregistration.k8s.io] # these hold the rules that need the webhook
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    verbs: [list]

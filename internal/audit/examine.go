@@ -21,11 +21,12 @@ type examiner struct {
 	// secretParams lists the namespaces whose Secrets a policy takes as
 	// parameters. An empty one stands for the object's own.
 	secretParams []string
+	// secretReaders are the webhook's rules that can look up any Secret.
+	secretReaders []bundle.Ref
 }
 
 func (e *examiner) examine(ctx context.Context, it item) item {
-	history := isHistory(it.object)
-	if !it.selected || it.owner != nil && history {
+	if !it.selected || it.owner != nil && it.history {
 		return it
 	}
 	// Neither is part of a creation, and they are most of a stored Pod.
@@ -37,7 +38,7 @@ func (e *examiner) examine(ctx context.Context, it item) item {
 	if it.owner != nil {
 		it.judged = news(it.judged, it.owner)
 	}
-	finished := history && it.object.GetKind() == "Job"
+	finished := it.history && it.object.GetKind() == "Job"
 	if next := e.nextPod(ctx, it); !finished && (next == admission.Deny || next == admission.Warn) {
 		it.nextPod = bundle.Action(next)
 	}

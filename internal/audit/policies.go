@@ -20,6 +20,9 @@ type policySet struct {
 	engine  *admission.Engine
 	matched []admissionv1.RuleWithOperations
 	omitted []Omission
+	// Of the rules that need the webhook, those that the bundle has no program
+	// for, and those that look up Secrets.
+	unregistered, secretReaders []bundle.Ref
 }
 
 func newPolicySet(given *bundle.Bundle) (p *policySet, err error) {
@@ -34,17 +37,50 @@ func newPolicySet(given *bundle.Bundle) (p *policySet, err error) {
 		return !p.takes(m.ObjectMeta, m.Spec, m.Spec.MatchConstraints, slices.ContainsFunc(given.MutatorBindings,
 			func(b *admissionv1.MutatingAdmissionPolicyBinding) bool { return b.Spec.PolicyName == m.Name }))
 	})
-	if p.engine, err = admission.New(p.bundle); err != nil {
+	if err := p.takeRules(); err != nil {
 		return nil, err
 	}
-	for _, rule := range p.engine.Index.Rules {
-		if reason := whyOmitted(rule); reason != "" {
-			p.omitted = append(p.omitted, Omission{rule.Policy, rule.ID, reason})
-		} else {
-			p.matched = append(p.matched, rule.Scope.Resources...)
+	p.engine, err = admission.New(p.bundle)
+	return p, err
+}
+
+// takeRules sorts out the compiled rules. The webhook's part of an omitted one
+// is dropped, so that no registry is asked and no kind is listed for its sake.
+func (p *policySet) takeRules() error {
+	index, err := p.bundle.Index()
+	if err != nil {
+		return err
+	}
+	hooks, err := p.bundle.Hooks()
+	if err != nil {
+		return err
+	}
+	hooksOf, dropped := map[bundle.Ref][]bundle.Hook{}, map[string]bool{}
+	for _, h := range hooks {
+		hooksOf[h.Program.Ref] = append(hooksOf[h.Program.Ref], h)
+		if slices.ContainsFunc(h.Program.Lookups(), func(l bundle.Lookup) bool { return l.GroupVersionKind().GroupKind() == secretKind }) {
+			p.secretReaders = append(p.secretReaders, h.Program.Ref)
 		}
 	}
-	return p, nil
+	for _, rule := range index.Rules {
+		if isOmitted(rule) {
+			p.omitted = append(p.omitted, Omission{rule.Policy, rule.ID, whyOmitted(rule)})
+			for _, h := range hooksOf[rule.Ref] {
+				dropped[h.Registration] = true
+			}
+			continue
+		}
+		p.matched = append(p.matched, rule.Scope.Resources...)
+		if rule.Placement != bundle.Native && hooksOf[rule.Ref] == nil {
+			p.unregistered = append(p.unregistered, rule.Ref)
+		}
+	}
+	p.bundle.Webhooks, p.bundle.MutatingWebhooks = without(p.bundle.Webhooks, dropped), without(p.bundle.MutatingWebhooks, dropped)
+	return nil
+}
+
+func without[T metav1.Object](objects []T, names map[string]bool) []T {
+	return slices.DeleteFunc(slices.Clone(objects), func(object T) bool { return names[object.GetName()] })
 }
 
 func whyOmitted(rule bundle.Rule) string {

@@ -30,6 +30,13 @@ func (e *examiner) redact(ctx context.Context, object *unstructured.Unstructured
 	if len(texts) == 0 {
 		return
 	}
+	for _, findings := range [][]judge.Finding{result.Findings, result.Excused} {
+		for i, f := range findings {
+			if slices.ContainsFunc(e.secretReaders, func(rule bundle.Ref) bool { return rule.Policy == f.Policy && rule.ID == f.Rule }) {
+				findings[i].Message = "[redacted, as this rule reads Secrets]"
+			}
+		}
+	}
 	masked := object.DeepCopy()
 	values := takeSecrets(masked)
 	var innocent []*string

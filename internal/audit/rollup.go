@@ -30,6 +30,7 @@ var podKind = schema.GroupKind{Kind: "Pod"}
 type item struct {
 	object   *unstructured.Unstructured
 	selected bool // or else it is only of use as an owner
+	history  bool
 	row      *Result
 	// owner is what the row held before the object's page was read. It is nil if
 	// the object is the row itself.
@@ -60,7 +61,7 @@ func newRollup(cluster string) *rollup {
 
 // place finds or starts the row of an object.
 func (u *rollup) place(object *unstructured.Unstructured, selected bool) item {
-	it := item{object: object, selected: selected}
+	it := item{object: object, selected: selected, history: isHistory(object)}
 	kind, self := object.GroupVersionKind(), reference{object.GetNamespace(), object.GetUID()}
 	if owner := metav1.GetControllerOfNoCopy(object); owner != nil && depths[kind.GroupKind()] > 0 {
 		it.row, it.byController = u.ownersRow(self.namespace, owner)

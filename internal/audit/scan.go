@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apiserver/pkg/authorization/authorizerfactory"
 
 	"github.com/admitc/admitc/internal/cluster"
 	"github.com/admitc/admitc/internal/judge"
@@ -87,7 +88,15 @@ func (s *scan) examiner(ctx context.Context, c *cluster.Cluster, makesPods bool)
 			s.notice("the next Pod of a workload is judged without the defaults from %s: %s", gap.Resource, gap.Reason)
 		}
 	}
-	return &examiner{judge: judge.Judge{Engine: s.policies.engine, Cluster: state, Ignores: isOmitted}, secretParams: secretParams(s.policies.bundle)}
+	// Rules that ask it are not reported, but must not fail those fused with them.
+	state.Authorizer = authorizerfactory.NewAlwaysDenyAuthorizer()
+	for _, rule := range s.policies.unregistered {
+		s.gap("the rule %s needs the webhook, and its registration is missing", rule)
+	}
+	return &examiner{
+		judge:        judge.Judge{Engine: s.policies.engine, Cluster: state, Ignores: isOmitted},
+		secretParams: secretParams(s.policies.bundle), secretReaders: s.policies.secretReaders,
+	}
 }
 
 // list yields a resource's objects, and reads the next page meanwhile.

@@ -64,6 +64,9 @@ func (r *Rule) notAuditable() string {
 	}) {
 		return requester
 	}
+	if celx.List(conditions...).Mentions("authorizer") {
+		return "it asks the cluster's authorizer, which takes more than a read"
+	}
 	return ""
 }
 
