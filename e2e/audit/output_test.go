@@ -79,4 +79,12 @@ func TestOpenReportsApplyAgainstTheirDefinitions(t *testing.T) {
 			t.Errorf("%d results are %s, want %d", got, result, want)
 		}
 	}
+
+	// A later run that finds less leaves none of the earlier reports behind.
+	out = harness.Admitc(t, "audit", "--kubeconfig", s.Kubeconfig, "-n", ns, "-l", "app=fine", "-p", safeguards(t, "Enforce", ""), "--format=openreports").Want(t, 0)
+	s.Kubectl(t, "apply", "-f", harness.File(t, "reports.yaml", out.Stdout), "--prune", "-l", "app.kubernetes.io/managed-by=admitc",
+		"--prune-allowlist=openreports.io/v1alpha1/Report", "--prune-allowlist=openreports.io/v1alpha1/ClusterReport").Want(t, 0)
+	if left := s.Kubectl(t, "get", "reports", "-n", ns, "-o", "jsonpath={.items[*].results[*].result}").Want(t, 0).Stdout; left != "pass" {
+		t.Errorf("results after pruning: %.100s", left)
+	}
 }
