@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+
 	"github.com/admitc/admitc/celx"
 	"github.com/admitc/admitc/internal/rule"
 )
@@ -31,12 +33,14 @@ func (l *lowering) lowerMember(name string, u *rule.Use) member {
 	var m member
 	var failures []*celx.Expr
 	for _, k := range l.checksOf(logic, true, "mutation is not allowed inside of policy group") {
-		k.applies, k.judged, k.member = applies, celx.True, name
+		k.applies, k.member, k.reason = applies, name, "" // a denial has the group's reason
 		k.message = l.namingContainer(k.message, k.test)
+		counts := celx.True
 		if l.overContainers(k.test) && slices.ContainsFunc(l.exceptions, func(x rule.Exception) bool { return len(x.Images) > 0 }) {
-			k.judged = l.unexcused(k.test)
+			counts = l.unexcused(k.test)
 		}
-		if failure := k.any(applies, k.judged); !failure.IsFalse() {
+		if failure := k.any(applies, counts); !failure.IsFalse() {
+			k.judged = celx.And(k.judged, counts)
 			m.checks, failures = append(m.checks, k), append(failures, failure)
 		}
 	}
@@ -51,46 +55,79 @@ func (l *lowering) lowerMember(name string, u *rule.Use) member {
 // identifier can.
 const unknownPrefix = "?"
 
-// lowerGroup makes one check of the whole expression, and one more for each
-// check of a native member, which is a cause if evaluation reaches that member.
 func (l *lowering) lowerGroup() {
 	members := map[string]member{}
 	var inspected []*celx.Expr
-	for _, call := range l.rule.Expression.Calls() {
-		if _, done := members[call.Name]; !done {
-			members[call.Name] = l.lowerMember(call.Name, l.rule.Members[call.Name])
-			for _, k := range members[call.Name].checks {
-				inspected = append(inspected, k.any(k.applies))
-			}
+	var withParams []string
+	for _, name := range l.rule.Expression.Members() {
+		members[name] = l.lowerMember(name, l.rule.Members[name])
+		for _, k := range members[name].checks {
+			inspected = append(inspected, k.any(k.applies))
+		}
+		if l.rule.Members[name].Template.Params != nil && len(members[name].checks) > 0 {
+			withParams = append(withParams, name)
 		}
 	}
-	passes := func(name string) *celx.Expr { return members[name].passes }
-
-	head := check{
-		test:    test{when: celx.Not(possibly(l.rule.Expression.CEL(passes)))},
+	l.group = &loweredGroup{members: members, inspected: celx.List(inspected...)}
+	l.group.ifFalse = check{
+		test:    test{when: celx.True},
 		applies: l.rule.Conditions,
-		judged:  l.judged(test{when: celx.Or(inspected...)}, l.rule.Conditions, false),
+		judged:  l.judged(test{when: l.group.inspected}, l.rule.Conditions, false),
 		excuse:  l.excuse(test{}),
 		message: celx.String(l.rule.Message),
 	}
-	l.group = &loweredGroup{members, head, celx.List(inspected...)}
-	l.group.ifFalse.when = celx.True
-	if head.any(head.applies).IsFalse() {
+	if len(withParams) == 0 {
+		l.addVerdict(members, celx.True, true)
 		return
+	}
+	// The server skips a policy that finds no params, if that is allowed. The
+	// members that have them then hold, so what denies even so is a policy apart.
+	undenied := celx.True
+	if _, ref := l.rule.Members[withParams[0]].Params(); *ref.ParameterNotFoundAction == admissionv1.AllowAction {
+		others := maps.Clone(members)
+		for _, name := range withParams {
+			others[name] = member{passes: celx.True}
+		}
+		undenied = l.addVerdict(others, celx.True, true)
+	}
+	l.addVerdict(members, undenied, false)
+}
+
+// addVerdict adds one check of the whole expression, and gives the condition that
+// it passes. Each check of a native member follows, as a cause if evaluation
+// reaches that member.
+//
+// A member that fails to evaluate is never taken as false: CEL's && and || hide
+// an error only where the other side decides, and any other error denies.
+func (l *lowering) addVerdict(members map[string]member, onlyIf *celx.Expr, paramless bool) (mayAdmit *celx.Expr) {
+	passes := func(name string) *celx.Expr { return members[name].passes }
+	mayAdmit = possibly(l.rule.Expression.Simplified().CEL(passes))
+	head := l.group.ifFalse
+	head.when, head.paramless = celx.And(celx.Not(mayAdmit), onlyIf), paramless && l.hasParams()
+	if head.any(head.applies).IsFalse() {
+		return mayAdmit
 	}
 	l.checks = append(l.checks, head)
 	denied := celx.Shared(identifier(l.rule.ID, "denies"), head.any(head.applies, head.judged))
-	for _, name := range slices.Sorted(maps.Keys(members)) {
-		if l.rule.Members[name].NeedsWebhook() {
+	for _, name := range l.rule.Expression.Members() {
+		reached := possibly(l.rule.Expression.Reached(name, passes))
+		if l.rule.Members[name].NeedsWebhook() || reached.IsFalse() {
 			continue
 		}
-		reached := possibly(l.rule.Expression.Reached(name, passes))
 		for _, k := range members[name].checks {
-			k.judged, k.excuse = celx.And(k.judged, denied, reached), head.excuse
+			k.excuse, k.paramless = head.excuse, head.paramless
+			// Not even its list is evaluated for a member that is not reached.
+			k.applies, k.fragile = celx.And(denied, reached, k.applies), k.loop != nil
 			k.message = celx.Add(celx.String("spec.policies."+name+": "), k.message)
 			l.checks = append(l.checks, k)
 		}
 	}
+	return mayAdmit
+}
+
+func (l *lowering) hasParams() bool {
+	kind, _ := l.params()
+	return kind != nil
 }
 
 // possibly is the condition that e holds for some values of its unknown members.

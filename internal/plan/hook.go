@@ -34,7 +34,7 @@ func (p *planner) hooks(r *rule.Rule, m match) (hooks []*Hook) {
 			return
 		}
 		program.Ref, program.Action = r.Ref, r.Action
-		hook := &Hook{Rule: r, Shape: m.shape.name, Condition: condition, Program: &program}
+		hook := &Hook{Rule: r, Shape: m.shape.name + c.suffix, Condition: condition, Program: &program}
 		for _, named := range resourceRules(slots) {
 			hook.Resources = append(hook.Resources, named.RuleWithOperations)
 		}

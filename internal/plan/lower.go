@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/google/cel-go/common/operators"
-	admissionv1 "k8s.io/api/admissionregistration/v1"
 
 	"github.com/admitc/admitc/celx"
 	"github.com/admitc/admitc/internal/bundle"
@@ -28,7 +27,7 @@ type lowering struct {
 func (p *planner) lower(r *rule.Rule, m match) *clause {
 	c := &clause{rule: r, match: m, selfGuarded: true}
 	if m.shape.deletes {
-		c.suffix = "deletes"
+		c.suffix = "-deletes"
 	}
 	for _, x := range p.exceptions {
 		if x.Excuses(r) {
@@ -51,7 +50,8 @@ func (p *planner) lower(r *rule.Rule, m match) *clause {
 
 // checkReads lists the fields that could change whether a check finds anything.
 func (l *lowering) checkReads() []celx.Path {
-	conditions := []*celx.Expr{l.justInScope()}
+	// What put the stored object out of scope can be written to bring it in.
+	conditions := []*celx.Expr{celx.Substitute(l.justInScope(), celx.Bindings{oldObject.Name: object})}
 	for _, k := range l.checks {
 		conditions = append(conditions, k.any(k.applies))
 	}
@@ -111,17 +111,12 @@ func (m match) testOf(s template.Step) test {
 	if len(s.Loops) == 0 {
 		return test{when: s.When}
 	}
-	fragile := m.seesDeletes()
+	fragile := m.shape.deletes
 	for e := range s.Loops[0].Over.All() {
 		fragile = fragile || e.Kind == celx.LoopKind ||
 			(e.Kind == celx.CallKind || e.Kind == celx.MethodKind) && e.Name != "orValue" && e.Name != operators.Add
 	}
 	return test{&s.Loops[0], s.When, fragile}
-}
-
-// seesDeletes reports whether the object may be null.
-func (m match) seesDeletes() bool {
-	return slices.ContainsFunc(m.slots, func(s slot) bool { return s.operation == admissionv1.Delete })
 }
 
 // specialise binds a template's variables for the clause's shape, and gives the

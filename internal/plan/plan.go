@@ -74,9 +74,6 @@ func (p *planner) tidy(condition *celx.Expr) *celx.Expr {
 // its order the policies are written, so it starts with what changes least.
 func (p *planner) fusionKey(c *clause) string {
 	key := c.shape.String() + " " + string(c.rule.Action) + " " + c.bindingKey() + " " + string(c.checks[0].reason)
-	if c.seesDeletes() { // the others take it that there is an object
-		key += " deletes"
-	}
 	switch {
 	case p.Unoptimized || c.mentions("authorizer"):
 		return key + " " + c.identity()

@@ -95,7 +95,7 @@ func (p *celPolicy) reason(n *document.Node) metav1.StatusReason {
 	case metav1.StatusReasonInvalid:
 		return "" // the default, so that it fuses with other rules
 	case metav1.StatusReasonUnauthorized:
-		p.log.Noticef(n.Pos, "Kubernetes refuses the reason Unauthorized, so this denial is Forbidden")
+		p.log.Noticef(n.Pos, "Kubernetes refuses the reason Unauthorized, so it becomes Forbidden")
 		return metav1.StatusReasonForbidden
 	default:
 		return reason
