@@ -39,7 +39,7 @@ func (e *examiner) examine(ctx context.Context, it item) item {
 		it.judged = news(it.judged, it.owner)
 	}
 	finished := it.history && it.object.GetKind() == "Job"
-	if next := e.nextPod(ctx, it); !finished && (next == admission.Deny || next == admission.Warn) {
+	if next := e.nextPod(ctx, &it); !finished && (next == admission.Deny || next == admission.Warn) {
 		it.nextPod = bundle.Action(next)
 	}
 	e.redact(ctx, it.object, &it.judged)
@@ -48,13 +48,20 @@ func (e *examiner) examine(ctx context.Context, it item) item {
 
 // nextPod judges the Pod that would be made in place of one that is lost. Unlike
 // a user's, it is spared the best-practice rules if a built-in controller makes it.
-func (e *examiner) nextPod(ctx context.Context, it item) admission.Verdict {
+func (e *examiner) nextPod(ctx context.Context, it *item) admission.Verdict {
 	asController := admission.Request{User: authenticationv1.UserInfo{Username: user.KubeControllerManager}}
 	switch isPod := it.object.GroupVersionKind().GroupKind() == podKind; {
 	case !isPod && it.judged.Mutated:
 		// Its Pods come from the template as it is stored, not as it would be repaired.
 		if pod, _ := kube.PodOf(it.judged.Before); pod != nil {
-			return e.judge.Object(ctx, &unstructured.Unstructured{Object: kube.Fields(pod)}, asController).Verdict
+			next := e.judge.Object(ctx, &unstructured.Unstructured{Object: kube.Fields(pod)}, asController)
+			// What a mutator would repair still stops these Pods.
+			for _, f := range news(next, &judge.Result{Findings: it.judged.Findings}).Findings {
+				f.Pod = true
+				it.judged.Findings = append(it.judged.Findings, f)
+			}
+			it.judged.Errors = union(it.judged.Errors, next.Errors)
+			return next.Verdict
 		}
 	case !isPod:
 		return it.judged.PodVerdict

@@ -156,7 +156,12 @@ func (t text) workloads(results []*Result) {
 		atEnforce[r.AtEnforce]++
 	}
 	if n := nextPod[bundle.Deny]; n > 0 {
-		t.line(terminal.Red, "%s cannot replace a Pod.", terminal.Count(n, "workload"))
+		t.line(terminal.Red, "%s cannot replace a Pod:", terminal.Count(n, "workload"))
+		for _, r := range results {
+			if r.NextPod == bundle.Deny {
+				t.line(terminal.Red, "  %s: %s", r.Cluster, r.Subject())
+			}
+		}
 	}
 	if atEnforce[Block]+atEnforce[Repair]+nextPod[bundle.Warn] > 0 {
 		t.line(terminal.Yellow, "Enforcing the warnings would block %s, repair %d, and leave %s unable to replace a Pod.",

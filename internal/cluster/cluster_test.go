@@ -32,7 +32,7 @@ var discoveryAnswers = map[string]string{
 	"/apis/example.com/v2": `{"groupVersion": "example.com/v2", "resources": [{"name": "widgets", "kind": "Widget", ` + verbs + `}]}`,
 }
 
-func contexts(t *testing.T, kubeconfig string, args ...string) []Context {
+func flags(t *testing.T, kubeconfig string, args ...string) *Flags {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "kubeconfig")
 	if err := os.WriteFile(path, []byte(kubeconfig), 0o600); err != nil {
@@ -45,7 +45,12 @@ func contexts(t *testing.T, kubeconfig string, args ...string) []Context {
 	if err := set.Parse(append(args, "--kubeconfig", path)); err != nil {
 		t.Fatal(err)
 	}
-	contexts, err := f.Contexts()
+	return &f
+}
+
+func contexts(t *testing.T, kubeconfig string, args ...string) []Context {
+	t.Helper()
+	contexts, err := flags(t, kubeconfig, args...).Contexts()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -205,7 +210,7 @@ func TestContexts(t *testing.T) {
 		}
 	}
 	// kubectl would try a default address.
-	if _, err := contexts(t, "")[0].RESTConfig(); err == nil || !strings.Contains(err.Error(), "no cluster is configured") {
+	if _, err := flags(t, "").Contexts(); err == nil || !strings.Contains(err.Error(), "no cluster is configured") {
 		t.Errorf("an empty kubeconfig gives %v", err)
 	}
 }

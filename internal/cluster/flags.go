@@ -76,6 +76,9 @@ func (f *Flags) Contexts() ([]Context, error) {
 		overrides := f.overrides
 		overrides.CurrentContext = name
 		config := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &overrides)
+		if _, err := config.ClientConfig(); name == "" && clientcmd.IsEmptyConfig(err) {
+			return nil, errors.New("no cluster is configured: pass --kubeconfig or --context, or set KUBECONFIG")
+		}
 		contexts = append(contexts, Context{cmp.Or(name, overrides.ClusterInfo.Server, "in-cluster"), config, f.pageSize, timeout})
 	}
 	return contexts, nil
@@ -85,7 +88,7 @@ func (f *Flags) Contexts() ([]Context, error) {
 func (c Context) RESTConfig() (*rest.Config, error) {
 	config, err := c.config.ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
-		return nil, errors.New("no cluster is configured: pass --kubeconfig or --context, or set KUBECONFIG")
+		return nil, errors.New("the context names no server")
 	}
 	if err != nil {
 		return nil, err
