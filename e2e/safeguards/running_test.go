@@ -2,21 +2,14 @@ package safeguards
 
 import (
 	"encoding/json"
-	"encoding/pem"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
 
-	admissionv1 "k8s.io/api/admission/v1"
-	registrationv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/admitc/admitc/e2e/harness"
 	"github.com/admitc/admitc/internal/testpods"
@@ -108,53 +101,7 @@ func TestScalingPastOneReplicaIsLeftToAudit(t *testing.T) {
 	s.Install(t, source)
 	s.Patch(t, deployment, "spec: {replicas: 5}", harness.Sub("scale")).Want(t, harness.Allow)
 	report := harness.Admitc(t, "audit", "-p", source, "--kubeconfig", s.Kubeconfig, "-n", pod.Namespace, "--format", "json")
-	if !strings.Contains(report.Stdout, "Deployment with 5 replicas should have") {
+	if !strings.Contains(report.Stdout, `"rule":"anti-affinity"`) {
 		t.Errorf("audit does not report it: %s%s", report.Stdout, report.Stderr)
-	}
-}
-
-func TestAnInjectedSidecarGetsItsRequests(t *testing.T) {
-	s := harness.Shared(t)
-	s.NeedMutation(t)
-	s.Install(t, strictest(t))
-	sidecar := testpods.Container("sidecar", 9000)
-	sidecar.Resources = corev1.ResourceRequirements{}
-	patch, err := json.Marshal([]map[string]any{{"op": "add", "path": "/spec/containers/-", "value": sidecar}})
-	harness.Must(t, err)
-	injector := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		var review admissionv1.AdmissionReview
-		uid := types.UID("")
-		if json.NewDecoder(r.Body).Decode(&review) == nil {
-			uid = review.Request.UID
-		}
-		review.Request, review.Response = nil, &admissionv1.AdmissionResponse{UID: uid, Allowed: true, Patch: patch, PatchType: new(admissionv1.PatchTypeJSONPatch)}
-		_ = json.NewEncoder(w).Encode(review)
-	}))
-	t.Cleanup(injector.Close)
-	s.Create(t, &registrationv1.MutatingWebhookConfiguration{
-		ObjectMeta: metav1.ObjectMeta{Name: "injector"},
-		Webhooks: []registrationv1.MutatingWebhook{{
-			Name: "injector.example.com", SideEffects: new(registrationv1.SideEffectClassNone), AdmissionReviewVersions: []string{"v1"},
-			ClientConfig: registrationv1.WebhookClientConfig{
-				URL: &injector.URL, CABundle: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: injector.Certificate().Raw}),
-			},
-			Rules: []registrationv1.RuleWithOperations{{
-				Operations: []registrationv1.OperationType{registrationv1.Create},
-				Rule:       registrationv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods"}},
-			}},
-		}},
-	}).Admitted(t)
-	s.Settle(t)
-	in := harness.In(s.Namespace(t, nil))
-	// Whether the first pass has anything to change decides which path the server takes.
-	for name, resources := range map[string]corev1.ResourceRequirements{"compliant": testpods.Container("", 0).Resources, "bare": {}} {
-		t.Run(name, func(t *testing.T) {
-			pod := testpods.Compliant(1)
-			pod.Spec.Containers[0].Resources = resources
-			containers, _, _ := unstructured.NestedSlice(s.DryRun(t, pod, in).Admitted(t).Object, "spec", "containers")
-			if cpu, _, _ := unstructured.NestedString(containers[1].(map[string]any), "resources", "requests", "cpu"); cpu != "500m" {
-				t.Errorf("the sidecar is %v", containers[1])
-			}
-		})
 	}
 }

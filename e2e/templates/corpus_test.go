@@ -15,11 +15,8 @@ import (
 	"github.com/admitc/admitc/internal/policytest"
 )
 
-// departures are the published cases on which admitc differs, with the reason.
-var departures = map[string]string{}
-
 // TestSafeguardsCorpus runs published manifests with known verdicts, offline and on
-// the server. Those that the server finds invalid are judged only offline.
+// the server. admitc departs from none of them.
 func TestSafeguardsCorpus(t *testing.T) {
 	files, _ := filepath.Glob(harness.Repo("..", "shared", "corpus", "safeguards", "*.jsonl"))
 	if files == nil {
@@ -61,7 +58,7 @@ func asTest(t *testing.T, line string) string {
 		"name": published.Name, "template": published.Safeguard, "settings": published.Parameters, "mutate": false,
 		"object": published.Object, "verdict": "deny",
 	}
-	if _, departs := departures[published.Name]; published.Want.Allowed != departs {
+	if published.Want.Allowed {
 		c["verdict"] = "allow"
 	}
 	c["cluster"] = slices.DeleteFunc(published.Cluster, func(stored *unstructured.Unstructured) bool {

@@ -68,7 +68,7 @@ func (d *decoder) decode(n *Node, v reflect.Value, name string) {
 			if item.Kind == Null {
 				d.fail(item.Pos, "an item of %s is empty", name)
 			}
-			d.decode(item, v.Index(i), "an item of "+name)
+			d.decode(item, v.Index(i), name+" value")
 		}
 	case kind == reflect.Map && is(Map):
 		v.Set(reflect.MakeMap(v.Type()))

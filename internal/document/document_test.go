@@ -1,0 +1,133 @@
+package document
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+	"sigs.k8s.io/yaml"
+
+	"github.com/admitc/admitc/internal/diag"
+)
+
+func read(text string) (values string, err error) {
+	var log diag.Log
+	for _, doc := range (File{"f.yaml", []byte(text)}).Documents(&log) {
+		data, _ := json.Marshal(doc.Value())
+		values += string(data)
+	}
+	return values, log.Err()
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	const clean, want = "a: é\nb: |\n  x\n---\nc: [1]\n", `{"a":"é","b":"x\n"}{"c":[1]}`
+	utf16 := func(order unicode.Endianness) string {
+		text, _ := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(clean, "\n", "\r\n"))
+		return text
+	}
+	for name, text := range map[string]string{
+		"clean":           clean,
+		"CRLF":            strings.ReplaceAll(clean, "\n", "\r\n"),
+		"byte-order mark": "\ufeff" + clean,
+		"UTF-16LE":        utf16(unicode.LittleEndian),
+		"UTF-16BE":        utf16(unicode.BigEndian),
+		"empty documents": "---\n# a comment\n--- # another\n" + clean + "...\n---\n",
+		"no last newline": strings.TrimSuffix(clean, "\n"),
+		"a List":          "kind: List\nitems:\n- {a: é, b: \"x\\n\"}\n- {kind: List, items: []}\n- c: [1]\n",
+		"JSON":            "[\n\t{\"a\": \"\\u00e9\", \"b\": \"x\\n\"},\n\t{\"c\": [1]}\n]",
+	} {
+		if got, err := read(text); got != want || err != nil {
+			t.Errorf("%s: got %s, %v", name, got, err)
+		}
+	}
+}
+
+// kubectl's own library is the oracle.
+func TestValuesAreKubectls(t *testing.T) {
+	for _, text := range []string{
+		`[yes, No, ON, off, y, "yes", 'on', True, ~, null, ""]`,
+		`[1.30, 1.0, 0644, 0o17, 0x1F, 1_000, 1e3, -0, +1, .5, 12345678901234567890, 1:20]`,
+		`[2030-06-30, 2030-06-30T12:00:00Z, !!str 1, !!binary aGk=]`,
+		"{base: &b {a: 1, b: 2}, merged: {<<: *b, b: 3}, both: {<<: [{a: 0}, *b]}}",
+		`{"url": "https:\/\/example.com", "face": "😀"}`,
+	} {
+		text = "v: " + text
+		data, err := yaml.YAMLToJSON([]byte(text))
+		if err != nil {
+			t.Fatal(err)
+		}
+		values, err := read(text)
+		var got, want any
+		if json.Unmarshal([]byte(values), &got) != nil || json.Unmarshal(data, &want) != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s\n got %s, %v\nwant %s", text, values, err, data)
+		}
+	}
+}
+
+func TestBrokenDocumentsAreNamedAndHideNoOther(t *testing.T) {
+	bomb := "a0: &a0 [x, x, x, x, x, x, x, x]"
+	for i := 1; i < 12; i++ {
+		bomb += fmt.Sprintf("\na%d: &a%[1]d [%s]", i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 8))
+	}
+	for text, want := range map[string]string{
+		"a: 1\nb: 2\na: 3":                       `f.yaml:5:1: duplicate key "a", first set on line 3`,
+		"a:\n\tb: 1":                             "f.yaml:4: the line is indented with a tab",
+		"a: 1\nname: {{ .Values.name }}":         "f.yaml:4:8: this looks like an unrendered Helm template",
+		"a: 1\n{{- if .Values.b }}\nb: 1\n{{- end }}": "f.yaml:4: this looks like an unrendered Helm template",
+		"a: 1\nb: c: d":                          "f.yaml:4: invalid YAML: mapping values are not allowed",
+		"a: &a [*a]":                             "nested more than 200 deep",
+		strings.Repeat("[", 300) + strings.Repeat("]", 300): "nested more than 200 deep",
+		bomb: "aliases expand to more than 100000 values",
+	} {
+		got, err := read("first: 1\n---\n" + text + "\n---\nlast: 1\n")
+		if err == nil || !strings.Contains(err.Error(), want) || got != `{"first":1}{"last":1}` {
+			t.Errorf("%.40q: got %.80s, %v\nwant %s", text, got, err, want)
+		}
+	}
+}
+
+type colour string
+
+func (colour) Values() []string { return []string{"Red", "Green"} }
+
+func TestDecodeReportsEveryFault(t *testing.T) {
+	var target struct {
+		Version string   `json:"version"`
+		Colours []colour `json:"colours"`
+		Count   int32    `json:"count"`
+		Ready   bool     `json:"ready"`
+	}
+	var log diag.Log
+	text := "version: 1.30\ncolours: [red, gren]\ncount: 5000000000\nready: [x]\nverson: 1\n"
+	File{"f.yaml", []byte(text)}.Documents(&log)[0].Decode(&target, &log)
+	want := `f.yaml:2:16: unknown colours value "gren"; did you mean "Green"?
+f.yaml:3:8: count is out of range
+f.yaml:4:8: ready must be true or false, not a list
+f.yaml:5:1: unknown field "verson"; did you mean "version"?`
+	if target.Version != "1.30" || target.Colours[0] != "Red" || fmt.Sprint(log.Err()) != want {
+		t.Errorf("got %+v and\n%v", target, log.Err())
+	}
+}
+
+func TestFindFollowsLinksOnce(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, name := range []string{"my politique/é.YAML", "my politique/notes.txt", "my politique/.hidden/a.yaml", "elsewhere/b.json"} {
+		if os.MkdirAll(filepath.Dir(name), 0o777) != nil || os.WriteFile(name, nil, 0o666) != nil {
+			t.Fatal(name)
+		}
+	}
+	for link, target := range map[string]string{"linked": "../elsewhere", "loop": ".", "dangling": "absent"} {
+		if err := os.Symlink(target, filepath.Join("my politique", link)); err != nil {
+			t.Skip(err)
+		}
+	}
+	got, err := Find("my politique", "elsewhere/b.json")
+	if want := "[my politique/linked/b.json my politique/é.YAML]"; filepath.ToSlash(fmt.Sprint(got)) != want || err != nil {
+		t.Errorf("got %v, %v", got, err)
+	}
+}

@@ -1,0 +1,30 @@
+package template
+
+import (
+	"path"
+	"testing"
+
+	"github.com/admitc/admitc/celx"
+	"github.com/admitc/admitc/internal/diag"
+)
+
+// At run time the built-in templates skip the checks that users' get.
+func TestBuiltinsAreValidTemplates(t *testing.T) {
+	for family := range families {
+		for _, doc := range embedded(string(family)) {
+			var log diag.Log
+			name := doc.Get("metadata", "name").String()
+			parsed := Parse(name, doc.Get("spec"), celx.EnvFor(celx.Newest), &log)
+			switch {
+			case parsed == nil:
+				t.Error(log.Err())
+			case path.Base(doc.Pos.File) != name+".yaml":
+				t.Errorf("%s holds %s", doc.Pos.File, name)
+			case Builtin(name).Family != family:
+				t.Errorf("two templates are named %s", name)
+			case parsed.Description == "" || parsed.Fix == "":
+				t.Errorf("%s needs a description and a fix", name)
+			}
+		}
+	}
+}
