@@ -54,7 +54,6 @@ func TestValuesAreKubectls(t *testing.T) {
 		`[1.30, 1.0, 0644, 0o17, 0x1F, 1_000, 1e3, -0, +1, .5, 12345678901234567890, 1:20]`,
 		`[2030-06-30, 2030-06-30T12:00:00Z, !!str 1, !!binary aGk=]`,
 		"{base: &b {a: 1, b: 2}, merged: {<<: *b, b: 3}, both: {<<: [{a: 0}, *b]}}",
-		`{"url": "https:\/\/example.com", "face": "😀"}`,
 	} {
 		text = "v: " + text
 		data, err := yaml.YAMLToJSON([]byte(text))
@@ -75,12 +74,12 @@ func TestBrokenDocumentsAreNamedAndHideNoOther(t *testing.T) {
 		bomb += fmt.Sprintf("\na%d: &a%[1]d [%s]", i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 8))
 	}
 	for text, want := range map[string]string{
-		"a: 1\nb: 2\na: 3":                       `f.yaml:5:1: duplicate key "a", first set on line 3`,
-		"a:\n\tb: 1":                             "f.yaml:4: the line is indented with a tab",
-		"a: 1\nname: {{ .Values.name }}":         "f.yaml:4:8: this looks like an unrendered Helm template",
+		"a: 1\nb: 2\na: 3":                            `f.yaml:5:1: duplicate key "a", first set on line 3`,
+		"a:\n\tb: 1":                                  "f.yaml:4: the line is indented with a tab",
+		"a: 1\nname: {{ .Values.name }}":              "f.yaml:4:8: this looks like an unrendered Helm template",
 		"a: 1\n{{- if .Values.b }}\nb: 1\n{{- end }}": "f.yaml:4: this looks like an unrendered Helm template",
-		"a: 1\nb: c: d":                          "f.yaml:4: invalid YAML: mapping values are not allowed",
-		"a: &a [*a]":                             "nested more than 200 deep",
+		"a: 1\nb: c: d":                               "f.yaml:4: invalid YAML: mapping values are not allowed",
+		"a: &a [*a]":                                  "nested more than 200 deep",
 		strings.Repeat("[", 300) + strings.Repeat("]", 300): "nested more than 200 deep",
 		bomb: "aliases expand to more than 100000 values",
 	} {

@@ -30,7 +30,10 @@ func (r Raw) Parse() (*Node, error) {
 	if r.isPart {
 		return node.Get("items"), err
 	}
-	return node.Get(), err
+	if err != nil {
+		return nil, err
+	}
+	return node.Get(), nil
 }
 
 var (

@@ -7,6 +7,7 @@ spec:
   description: >-
     Your own CEL validations, as Kubewarden's cel-policy takes them. The first that fails
     gives the message.
+  fix: Change the object as the message says.
   modules: [cel-policy]
   operations: [CREATE, UPDATE, DELETE, CONNECT]
   differences:
