@@ -125,3 +125,32 @@ func TestClassesAreResolvedAgain(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestModulesHaveNoTypeWarnings(t *testing.T) {
+	s := harness.Shared(t)
+	var sources []string
+	for module, settings := range map[string]string{
+		"allow-privilege-escalation-psp": "{default_allow_privilege_escalation: false}",
+		"allowed-fsgroups-psp":           "{rule: MustRunAs, ranges: [{min: 1, max: 2}]}",
+		"capabilities-psp":               "{allowed_capabilities: ['*'], required_drop_capabilities: [NET_RAW], default_add_capabilities: [KILL]}",
+		"container-resources":            "{cpu: {minRequest: 1, maxRequest: 2, defaultLimit: 3, maxLimit: 4}, memory: {defaultRequest: 1Gi}}",
+		"namespace-label-propagator":     "{propagatedLabels: [example.com/team, tier]}",
+		"pod-ndots":                      "{}",
+		"pod-runtime":                    "{reservedRuntimes: [runc], fallbackRuntime: kata, defaultRuntimeReserved: true}",
+		"priority-class-policy":          "{allowed_priority_classes: [low], default_priority_class: low}",
+		"selinux-psp":                    "{rule: MustRunAs, type: container_t, level: 's0:c1,c2'}",
+		"user-group-psp": "{run_as_user: {rule: MustRunAsNonRoot}, run_as_group: {rule: MustRunAs, ranges: [{min: 1, max: 2}]}," +
+			" supplemental_groups: {rule: MustRunAs, overwrite: true, ranges: [{min: 1, max: 2}]}}",
+		"persistentvolumeclaim-storageclass-policy": "{allowedStorageClasses: [slow], fallbackStorageClass: slow}",
+		"psa-label-enforcer":                        "{modes: {enforce: baseline}}",
+	} {
+		source := strings.Replace(mutatortest.Policy(module, module, settings, ""), "[pods,", "[namespaces, persistentvolumeclaims, pods,", 1)
+		// Without mutating, the mutations' conditions are in a validating policy, which the server checks.
+		sources = append(sources, strings.Replace(source, "mutating: true", "mutating: false", 1))
+	}
+	s.StartControllers(t)
+	install(t, s, strings.Join(sources, "\n---\n"))
+	for _, warning := range s.TypeWarnings(t) {
+		t.Error(warning)
+	}
+}

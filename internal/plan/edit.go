@@ -93,11 +93,36 @@ func (l *lowering) lowerEdits(steps []template.Step, applies *celx.Expr) {
 		l.edits[i].allowed = l.mayEdit(e, writes(e.field, e.test)[0], celx.Or(needs...))
 	}
 	// An owner that does not recognise its ReplicaSet makes another, without end.
-	l.editsApply = celx.And(applies, celx.Not(celx.And(l.isKind("ReplicaSet"), hasController)))
+	l.editsApply = celx.And(applies, celx.Not(l.isOwnedReplicaSet()))
 	l.footprint.look(celx.And(applies, selects(l.rule.Scope.ObjectSelector, celx.Select(object, "metadata"))))
 	l.editSlots = slices.DeleteFunc(l.covering(l.footprint.writes), func(s slot) bool { return !l.canEditIn(s) })
 	if len(l.editSlots) == 0 {
 		l.edits = nil
+	}
+}
+
+func (m match) isOwnedReplicaSet() *celx.Expr {
+	return celx.And(m.isKind("ReplicaSet"), hasController)
+}
+
+// leaveRepairsToPods spares an owned ReplicaSet the findings on fields that the
+// rule would have repaired in any other. Claiming an owner gains nothing, as
+// this is done only where each of its Pods is repaired and judged in turn.
+func (l *lowering) leaveRepairsToPods() {
+	judgesNewPods := l.rule.Conditions.IsTrue() && !l.rule.Use.Template.BestPractice &&
+		slices.ContainsFunc(slotsOf(l.rule), func(s slot) bool { return s.operation == admissionv1.Create && s.within(pods) != nil })
+	if !judgesNewPods {
+		return
+	}
+	for i, k := range l.checks {
+		var repairs []*celx.Expr
+		for _, e := range l.edits {
+			sameLoop := k.loop == e.loop || k.loop != nil && e.loop != nil && k.loop.Var == e.loop.Var && k.loop.Over.Equal(e.loop.Over)
+			if sameLoop && k.path != nil && k.path.Equal(l.pathOf(e.field, e.test)) {
+				repairs = append(repairs, e.when)
+			}
+		}
+		l.checks[i].judged = celx.And(k.judged, celx.Not(celx.And(l.isOwnedReplicaSet(), celx.Or(repairs...))))
 	}
 }
 

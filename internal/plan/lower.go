@@ -84,6 +84,7 @@ func (l *lowering) lowerUse(u *rule.Use) {
 	}
 	if l.rule.Mutation == rule.ApplyMutations && !applies.IsFalse() {
 		l.lowerEdits(logic.Mutations, applies)
+		l.leaveRepairsToPods()
 	}
 }
 

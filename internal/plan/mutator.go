@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/admitc/admitc/celx"
@@ -67,7 +68,8 @@ func (c *clause) mayHaveWork(applies *celx.Expr) *celx.Expr {
 	readsContainers := func(reads []celx.Path) bool { return c.isPods() && anyPair(reads, sidecarLists, celx.Path.Overlaps) }
 	var needs []*celx.Expr
 	if readsContainers(c.footprint.reads) {
-		needs = append(needs, isCreate)
+		// Adding an ephemeral container is too rare to be worth a test.
+		needs = append(needs, isCreate, celx.Bool(!c.canEditIn(slot{operation: admissionv1.Update})))
 	}
 	for _, e := range c.edits {
 		needs = append(needs, c.weaken(e.any(celx.Weaken(e.allowed, oldObject.Name))))

@@ -40,7 +40,8 @@ spec:
     mustBeDropped(name): >-
       size(settings.required_drop_capabilities) > 0 && name.upperAscii() in bareNames + bareNames.map(d, 'CAP_' + d)
     mayAdd(name): >-
-      allowsAny ? !mustBeDropped(name) || name in settings.default_add_capabilities : name in settings.allowed_capabilities
+      !allowsAny ? name in settings.allowed_capabilities
+      : !mustBeDropped(name) || name in settings.default_add_capabilities.filter(d, mustBeDropped(d))
   settingsChecks:
     - for: name in settings.required_drop_capabilities
       require: "!(name in settings.allowed_capabilities)"
@@ -59,7 +60,7 @@ spec:
       require: added(container).all(name, mayAdd(name))
       field: container.securityContext.capabilities.add
       message: >-
-        PSP capabilities policies doesn't allow these capabilities to be
+        container ${container.name}: PSP capabilities policies doesn't allow these capabilities to be
         added${allowsAny ? ' because they are on the `required_drop_capabilities` list' : ''}:
         ${added(container).filter(name, !mayAdd(name)).join(', ')}
     - for: container in containers

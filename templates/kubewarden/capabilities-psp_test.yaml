@@ -45,7 +45,16 @@ cases:
     settings: *any
     container: {securityContext: {capabilities: {add: [ALL, all, NET_ADMIN, net_admin, CAP_NET_ADMIN, BPF]}}}
     verdict: deny
-    messages: ["list: ALL, all, NET_ADMIN, net_admin, CAP_NET_ADMIN (container app)"]
+    messages: ["list: ALL, all, NET_ADMIN, net_admin, CAP_NET_ADMIN"]
+  - name: a long drop list fits the cost limits
+    settings:
+      allowed_capabilities: ["*"]
+      required_drop_capabilities: [
+        AUDIT_CONTROL, AUDIT_READ, AUDIT_WRITE, BLOCK_SUSPEND, BPF, DAC_OVERRIDE, DAC_READ_SEARCH, FOWNER, FSETID, IPC_LOCK,
+        IPC_OWNER, LEASE, MAC_ADMIN, MAC_OVERRIDE, MKNOD, NET_ADMIN, NET_RAW, PERFMON, SETFCAP, SETPCAP,
+        SYSLOG, SYS_ADMIN, SYS_BOOT, SYS_CHROOT, SYS_MODULE, SYS_NICE, SYS_PTRACE, SYS_RAWIO, SYS_RESOURCE, SYS_TIME]
+    container: {securityContext: {capabilities: {add: [KILL]}}}
+    mutated: true
   - name: with nothing to drop, the star allows ALL
     settings: {allowed_capabilities: ["*"]}
     container: {securityContext: {capabilities: {add: [ALL]}}}

@@ -34,8 +34,6 @@ spec:
         ? selector[?key].orValue(wanted(key)) == wanted(key)
         : selector.?matchLabels[?key].orValue(wanted(key)) == wanted(key) &&
           selector.?matchExpressions.orValue([]).all(e, e.key != key || admits(e, wanted(key))))
-    # Its owner decides what it holds. Its Pods get the labels all the same.
-    isOwnedReplicaSet: kind == 'ReplicaSet' && hasController
   settingsChecks:
     - require: "!('' in settings.propagatedLabels)"
       field: settings.propagatedLabels
@@ -43,12 +41,12 @@ spec:
   checks:
     - for: key in keys
       when: isGiven(key)
-      require: carries(object.metadata, key) || isOwnedReplicaSet
+      require: carries(object.metadata, key)
       field: object.metadata.labels[key]
       message: the label ${key} must be "${wanted(key)}", as on the namespace
     - for: key in keys
       when: kind != 'Pod' && isGiven(key)
-      require: carries(podMetadata, key) || isOwnedReplicaSet
+      require: carries(podMetadata, key)
       field: podMetadata.labels[key]
       message: the Pod template's label ${key} must be "${wanted(key)}", as on the namespace
   mutations:

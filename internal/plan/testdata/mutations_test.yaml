@@ -64,3 +64,43 @@ cases:
     podSpec: {securityContext: {seccompProfile: {type: Unconfined}}}
     verdict: deny
     message: spec.securityContext.seccompProfile would change
+  - name: an owned ReplicaSet is let through, as its Pods will be repaired
+    policy: &repairing
+      apiVersion: policies.kubewarden.io/v1
+      kind: ClusterAdmissionPolicy
+      metadata: {name: repairing}
+      spec: &capabilities
+        module: ghcr.io/kubewarden/policies/capabilities-psp
+        mutating: true
+        settings: {required_drop_capabilities: [ALL]}
+        rules:
+          - &replicaSets {apiGroups: [apps], apiVersions: [v1], resources: [replicasets], operations: [CREATE]}
+          - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE]}
+    object: &owned
+      apiVersion: apps/v1
+      kind: ReplicaSet
+      metadata: &owner {ownerReferences: [{apiVersion: example.com/v1, kind: Rollout, name: web, uid: "1", controller: true}]}
+      spec:
+        selector: {matchLabels: {app: web}}
+        template: {metadata: {labels: {app: web}}, spec: {containers: [{name: app, image: "app:1"}]}}
+    mutated: false
+  - name: but not with a fault that nothing repairs
+    policy: *repairing
+    object:
+      apiVersion: apps/v1
+      kind: ReplicaSet
+      metadata: *owner
+      spec:
+        selector: {matchLabels: {app: web}}
+        template:
+          metadata: {labels: {app: web}}
+          spec: {containers: [{name: app, image: "app:1", securityContext: {capabilities: {add: [BPF]}}}]}
+    verdict: deny
+    messages: [BPF]
+  - name: nor if the policy does not see its Pods
+    policy:
+      <<: *repairing
+      spec: {<<: *capabilities, rules: [*replicaSets]}
+    object: *owned
+    verdict: deny
+    messages: [must be dropped]
