@@ -37,6 +37,9 @@ var fieldCeilings = map[string]float64{
 // additions. Their static estimator needs a checked tree for every candidate,
 // and loses sizes at each optional field, which is most of a Pod.
 type Meter struct {
+	// Typical bounds it instead for an ordinary object: one with two items in each
+	// list or map, and strings of 40 characters.
+	Typical   bool
 	variables map[string]extent
 }
 
@@ -114,7 +117,15 @@ func either(a, b extent) extent {
 	return x
 }
 
-func (m *Meter) measure(e *Expr, scope map[string]extent) (cost float64, size extent) {
+func (m *Meter) measure(e *Expr, scope map[string]extent) (float64, extent) {
+	cost, size := m.measureAtCeilings(e, scope)
+	if m.Typical && size.item == nil && e.Value == nil {
+		size.items, size.text = min(size.items, 2), min(size.text, 40)
+	}
+	return cost, size
+}
+
+func (m *Meter) measureAtCeilings(e *Expr, scope map[string]extent) (cost float64, size extent) {
 	switch {
 	case e.Kind == LiteralKind:
 		if s, ok := e.Value.(types.String); ok {

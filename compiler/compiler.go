@@ -28,6 +28,8 @@ type Result struct {
 	// Landings say where each rule went.
 	Landings []Landing
 	Notices  []Diagnostic
+
+	policies []*plan.Policy
 }
 
 // Compile builds the bundle for sources, and checks each expression in it as the
@@ -129,7 +131,7 @@ func newBuild(docs []*document.Node, opts Options, log *diag.Log) *build {
 }
 
 func (b *build) result() *Result {
-	return &Result{Bundle: b.bundle, Landings: b.landings(), Notices: b.log.Notices()}
+	return &Result{Bundle: b.bundle, Landings: b.landings(), Notices: b.log.Notices(), policies: b.plan.Policies}
 }
 
 // checkExpiry gives notice of exceptions that end soon, and reports those that have.

@@ -37,6 +37,7 @@ func run() int {
 		auditCommand(),
 		diffCommand(),
 		serveCommand(),
+		costCommand(),
 		templatesCommand(),
 		explainCommand(),
 		versionCommand(),

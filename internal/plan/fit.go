@@ -33,6 +33,7 @@ func (p *planner) fit(clauses []*clause, mutating bool, depth int) []*Policy {
 	}
 	if len(clauses) == 1 || steps <= maxChecks {
 		policy := build(clauses)
+		policy.build = build
 		excess := policy.excess()
 		if excess != "" && len(clauses) == 1 && !policy.Gate.IsTrue() { // a gate repeats what variables hold
 			policy.Gate = notJustStatus(policy.slots)
@@ -67,48 +68,19 @@ func (p *planner) fit(clauses []*clause, mutating bool, depth int) []*Policy {
 	return policies
 }
 
-func define(meter *celx.Meter, v celx.Variable) float64 {
-	cost := meter.Define(v)
-	if strings.HasPrefix(v.Name, "exceptions") || strings.HasPrefix(v.Name, "oldExceptions") {
-		meter.AtMost(v.Name, maxApplicable)
-	}
-	return cost
-}
-
-// A Cost bounds what a policy costs the API server at the ceilings, in CEL's units.
-type Cost struct {
-	Gate    float64 // which every matching request pays
-	Dearest float64 // of its expressions
-	Total   float64 // behind the gate
-}
-
-// Cost measures the policy.
-func (p *Policy) Cost() Cost {
-	var meter celx.Meter
-	cost := Cost{Gate: meter.Cost(p.Gate)}
-	cost.Dearest = cost.Gate
-	add := func(c float64) { cost.Dearest, cost.Total = max(cost.Dearest, c), cost.Total+c }
-	for _, v := range p.Variables {
-		add(define(&meter, v))
-	}
-	for _, e := range p.Mutations {
-		add(meter.Cost(e))
-	}
-	if p.Validations != nil {
-		// The validation and its message each evaluate the variables. A message
-		// that is over its own limit gives way to the fallback, and changes no verdict.
-		cost.Total = 2*cost.Total + maxExpressionCost
-	}
-	return cost
-}
-
 // excess says which limit the policy is over, if any.
 func (p *Policy) excess() string {
 	const advice = "for the largest objects (see the ceilings in docs/templates.md); loop over less, or less deeply"
-	if cost := p.Cost(); cost.Dearest > maxExpressionCost {
-		return fmt.Sprintf("one expression could cost %.0f of the %d allowed %s", cost.Dearest, maxExpressionCost, advice)
-	} else if cost.Total > maxPolicyCost {
-		return fmt.Sprintf("it could cost %.0f of the %d allowed %s", cost.Total, maxPolicyCost, advice)
+	cost := p.Cost(false)
+	if p.Validations != nil {
+		// The validation and its message each evaluate the variables. A message
+		// that is over its own limit gives way to the fallback, and changes no verdict.
+		cost.Behind = 2*cost.Behind + maxExpressionCost
+	}
+	if cost.dearest > maxExpressionCost {
+		return fmt.Sprintf("one expression could cost %.0f of the %d allowed %s", cost.dearest, maxExpressionCost, advice)
+	} else if cost.Behind > maxPolicyCost {
+		return fmt.Sprintf("it could cost %.0f of the %d allowed %s", cost.Behind, maxPolicyCost, advice)
 	}
 	total := 0
 	for _, e := range p.Exprs() {

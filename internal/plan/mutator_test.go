@@ -89,7 +89,9 @@ func podMutations(b *bundle.Bundle) (counts []int) {
 
 func TestWhichMutatorsSharePolicy(t *testing.T) {
 	policy := mutatortest.Policy
-	selecting := func(key, value string) string { return fmt.Sprintf("objectSelector: {matchLabels: {%s: %s}}", key, value) }
+	selecting := func(key, value string) string {
+		return fmt.Sprintf("objectSelector: {matchLabels: {%s: %s}}", key, value)
+	}
 	escalation := policy("b", "allow-privilege-escalation-psp", "{default_allow_privilege_escalation: false}", "")
 	for name, c := range map[string]struct {
 		sources []string

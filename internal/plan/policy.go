@@ -28,6 +28,7 @@ type Policy struct {
 	Mutations   []*celx.Expr // of a mutating policy
 
 	clauses  []*clause
+	build    func([]*clause) *Policy // what made it of them
 	slots    []slot
 	scope    bundle.Scope
 	fallback string

@@ -1,0 +1,35 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/admitc/admitc/compiler"
+	"github.com/admitc/admitc/internal/describe"
+	"github.com/admitc/admitc/internal/document"
+)
+
+func costCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "cost SOURCE...",
+		Short: "Show what each policy and rule can cost the API server",
+		Long: "Show what each policy and rule can cost the API server, in CEL's units.\n\n" +
+			"Every matching request pays for a policy's gate. What is behind it runs only when something\n" +
+			"may be wrong, or always if the gate costs 0. A rule's row is what it would cost on its own.\n" +
+			"The figures are bounds, as if every test ran; one expression may cost 1,000,000.",
+		Example: "  admitc cost policy.yaml",
+		Args:    cobra.MinimumNArgs(1),
+	}
+	flags := addCompileFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		sources, err := document.ReadFiles(cmd.InOrStdin(), paths...)
+		if err != nil {
+			return err
+		}
+		result, err := compiler.Load(sources, flags.Options)
+		if printNotices(cmd, result); err != nil {
+			return err
+		}
+		return describe.Costs(cmd.OutOrStdout(), result.Costs())
+	}
+	return cmd
+}
