@@ -26,6 +26,16 @@ func (p Pos) String() string {
 	return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Col)
 }
 
+// After is the place that follows text, which starts at p.
+func (p Pos) After(text []byte) Pos {
+	for _, r := range string(text) {
+		if p.Col++; r == '\n' {
+			p.Line, p.Col = p.Line+1, 1
+		}
+	}
+	return p
+}
+
 // A Diagnostic is one error or notice.
 type Diagnostic struct {
 	Pos     Pos

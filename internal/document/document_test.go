@@ -2,12 +2,14 @@ package document
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"sigs.k8s.io/yaml"
@@ -38,6 +40,10 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"UTF-16BE":        utf16(unicode.BigEndian),
 		"empty documents": "---\n# a comment\n--- # another\n" + clean + "...\n---\n",
 		"no last newline": strings.TrimSuffix(clean, "\n"),
+		"concatenated":    "\ufeffa: é\nb: |\n  x\n\ufeff---\n\ufeffc: [1]\n",
+		"jq":              "{\n  \"a\": \"é\",\n  \"b\": \"x\\n\"\n}\n\ufeff{\n  \"c\": [1]\n}\n",
+		"JSON in a row":   `{"a": "é", "b": "x\n"}{"c": [1]}`,
+		"JSON as YAML":    "{\"a\": é, \"b\": \"x\\n\",} # a comment\n---\n{\"c\": [1]}",
 		"a List":          "kind: List\nitems:\n- {a: é, b: \"x\\n\"}\n- {kind: List, items: []}\n- c: [1]\n",
 		"JSON":            "[\n\t{\"a\": \"\\u00e9\", \"b\": \"x\\n\"},\n\t{\"c\": [1]}\n]",
 	} {
@@ -68,11 +74,57 @@ func TestValuesAreKubectls(t *testing.T) {
 	}
 }
 
-func TestBrokenDocumentsAreNamedAndHideNoOther(t *testing.T) {
-	bomb := "a0: &a0 [x, x, x, x, x, x, x, x]"
-	for i := 1; i < 12; i++ {
-		bomb += fmt.Sprintf("\na%d: &a%[1]d [%s]", i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 8))
+// FuzzJSON holds JSON to what kubectl's decoder makes of it.
+func FuzzJSON(f *testing.F) {
+	for _, seed := range []string{
+		`"a\/b"`, `"\ud83d\ude00 \ud83d"`, "\"\x7f\u0085\u2028\"", `{"<<": {"a": 1}, "yes": "no"}`, `[1.0, -0, 1E3, 1e-7, 12345678901234567890]`,
+		`[true, null, "", {}, []]`, `{"` + strings.Repeat("k", 2000) + `"` + "\n\t: 1}",
+	} {
+		f.Add(seed)
 	}
+	f.Fuzz(func(t *testing.T, value string) {
+		text := []byte(`{"v": ` + value + `}`)
+		var got, want any
+		if !utf8.Valid(text) || json.Unmarshal(text, &want) != nil {
+			return
+		}
+		doc, err := Raw{File: "f.json", Line: 1, Text: text}.Parse()
+		if err != nil && (strings.Contains(err.Error(), "duplicate key") || strings.Contains(err.Error(), "nested more")) {
+			return
+		}
+		if data, _ := json.Marshal(doc.Value()); json.Unmarshal(data, &got) != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %s, %v", text, data, err)
+		}
+	})
+}
+
+// FuzzDocuments holds that any file gives values with a JSON form, or errors with a line.
+func FuzzDocuments(f *testing.F) {
+	for _, seed := range []string{
+		"a: &a {b: [1, \"x\\n\"]}\nc:\n  <<: *a\n  d: >-\n    x\n---\n- !!str 'it''s'\n", "{\"a\": [\"\\/\"]}\n{\"b\": 1}",
+		"kind: List\nitems:\n- {{ x }}\n\ty", "\xff\xfea\x00:\x00", "? [a]\n: .nan\n...\n%YAML 1.1\n--- !!binary x",
+	} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		var log diag.Log
+		for _, doc := range (File{"f", data}).Documents(&log) {
+			if _, err := json.Marshal(doc.Value()); err != nil {
+				t.Error(err)
+			}
+			for _, field := range doc.Fields {
+				if pos := field.Value.PosAt(1); pos.Line < 1 {
+					t.Errorf("%s has no line", field.Key)
+				}
+			}
+		}
+		if first, failed := errors.AsType[diag.Diagnostic](log.Err()); failed && first.Pos.Line < 1 {
+			t.Errorf("no line in %v", first)
+		}
+	})
+}
+
+func TestBrokenDocumentsAreNamedAndHideNoOther(t *testing.T) {
 	for text, want := range map[string]string{
 		"a: 1\nb: 2\na: 3":                            `f.yaml:5:1: duplicate key "a", first set on line 3`,
 		"a:\n\tb: 1":                                  "f.yaml:4: the line is indented with a tab",
@@ -81,7 +133,10 @@ func TestBrokenDocumentsAreNamedAndHideNoOther(t *testing.T) {
 		"a: 1\nb: c: d":                               "f.yaml:4: invalid YAML: mapping values are not allowed",
 		"a: &a [*a]":                                  "nested more than 200 deep",
 		strings.Repeat("[", 300) + strings.Repeat("]", 300): "nested more than 200 deep",
-		bomb: "aliases expand to more than 100000 values",
+		"a: 1\nb: caf\xe9":                 "f.yaml:4: the text is not UTF-8",
+		"{\"a\": \"\\/\",\n \"b\": [1}":    "f.yaml:4:9: invalid JSON: invalid character '}'",
+		"{\"a\": 1,\n \"b\": [":            "f.yaml:4:7: invalid JSON: it ends too early",
+		"{\"é\": 1,\n \"b\": 2, \"é\": 3}": `f.yaml:4:10: duplicate key "é", first set on line 3`,
 	} {
 		got, err := read("first: 1\n---\n" + text + "\n---\nlast: 1\n")
 		if err == nil || !strings.Contains(err.Error(), want) || got != `{"first":1}{"last":1}` {

@@ -49,6 +49,7 @@ func (s *listScanner) startsItem(line []byte) bool {
 func (s *listScanner) cut(doc Raw, n int) (done, next Raw) {
 	closing, opening := "", "items:\n"
 	if len(s.indent) > 0 {
+		doc.Text = bytes.TrimRight(doc.Text, ", \t\n")
 		closing, opening = "]}\n", `{"items": [`+"\n"
 	}
 	doc.Text, doc.isPart = append(doc.Text, closing...), true

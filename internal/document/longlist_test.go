@@ -16,7 +16,7 @@ func TestLongListsAreCutBetweenItems(t *testing.T) {
 		"kubectl's YAML": {"apiVersion: v1\nitems:\n", "- name: %d\n  items:\n  - a\n# note\n\n  text: |\n    - %s\n", "", "kind: List\nother:\n- a\n- b\n"},
 		"indented YAML":  {"---\nkind: List\nitems:\n", "  - name: %d\n    text:\n      - %s\n", "", ""},
 		"kubectl's JSON": {"{\n    \"apiVersion\": \"v1\",\n    \"items\": [\n",
-			"        {\n            \"name\": %d,\n            \"items\": [\n                {\n                    \"a\": %q\n                }\n            ]\n        }",
+			"        {\n            \"name\": %d,\n            \"items\": [\n                {\n                    \"a\": \"\\ud83d\\ude00%s\"\n                }\n            ]\n        }",
 			",\n", "\n    ],\n    \"kind\": \"List\"\n}\n"},
 	} {
 		items := make([]string, count)

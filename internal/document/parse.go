@@ -2,11 +2,15 @@ package document
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"regexp"
 	"strconv"
+	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -14,59 +18,84 @@ import (
 )
 
 // Parse gives the document's value, which is nil if it holds only comments.
-func (r Raw) Parse() (*Node, error) {
-	decoder := yaml.NewDecoder(bytes.NewReader(r.Text))
-	var root, surplus yaml.Node
-	if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
-		return nil, nil
-	} else if err != nil {
-		return nil, r.syntaxError(err)
+func (r Raw) Parse() (*Node, error) { return r.parse(new(int)) }
+
+func (r Raw) parse(aliasNodes *int) (*Node, error) {
+	root, err := r.read()
+	if root == nil {
+		return nil, err
 	}
-	if err := decoder.Decode(&surplus); !errors.Is(err, io.EOF) {
-		return nil, r.syntaxError(errors.Join(err, errors.New("documents must be separated by ---")))
-	}
-	p := parser{source: &r}
-	node, err := p.convert(root.Content[0], 0, false)
-	if r.isPart {
-		return node.Get("items"), err
-	}
+	p := parser{&r, aliasNodes}
+	node, err := p.convert(root, 0, false)
 	if err != nil {
 		return nil, err
+	} else if r.isPart {
+		return node.Get("items"), nil
 	}
 	return node.Get(), nil
 }
 
+// read tries JSON and then YAML, as kubectl does.
+func (r Raw) read() (*yaml.Node, error) {
+	if !utf8.Valid(r.Text) || bytes.IndexByte(r.Text, 0) >= 0 {
+		offset := bytes.IndexAny(r.Text, "\x00\ufffd")
+		return nil, diag.Errorf(r.lineAt(offset), "the text is not UTF-8; save the file as UTF-8")
+	}
+	root, jsonErr := r.readJSON()
+	if root != nil {
+		return root, nil
+	}
+	decoder := yaml.NewDecoder(bytes.NewReader(r.Text))
+	var first, surplus yaml.Node
+	err := decoder.Decode(&first)
+	if errors.Is(err, io.EOF) {
+		return nil, nil
+	} else if err == nil {
+		if err = decoder.Decode(&surplus); errors.Is(err, io.EOF) {
+			return first.Content[0], nil
+		}
+	}
+	if at := helmAction.FindIndex(r.Text); at != nil {
+		return nil, diag.Errorf(r.lineAt(at[1]), unrendered)
+	}
+	return nil, cmp.Or(jsonErr, r.syntaxError(cmp.Or(err, errors.New("documents must be separated by ---"))))
+}
+
+func (r Raw) lineAt(offset int) diag.Pos {
+	return diag.Pos{File: r.File, Line: r.Line + bytes.Count(r.Text[:offset], []byte("\n"))}
+}
+
 var (
 	yamlError  = regexp.MustCompile(`^(?:yaml: )?(?:line (\d+): )?(.*)`)
-	tabIndent  = regexp.MustCompile(`(?m)^ *\t`)
 	helmAction = regexp.MustCompile(`(?m)^[^#"'\n]*\{\{`)
+	errTooDeep = fmt.Errorf("values are nested more than %d deep", MaxDepth)
 )
 
 const unrendered = "this looks like an unrendered Helm template; pass the output of `helm template` instead"
 
-// syntaxError places a parser's error in the file. For the two commonest
-// mistakes it names the cause, which the parser's own words do not.
+// syntaxError places a parser's error in the file. For a tab, which cannot be
+// seen, it names the cause, which the parser's own words do not.
 func (r Raw) syntaxError(err error) error {
-	lineOf := func(offset int) diag.Pos {
-		return diag.Pos{File: r.File, Line: r.Line + bytes.Count(r.Text[:offset], []byte("\n"))}
-	}
-	if at := helmAction.FindIndex(r.Text); at != nil {
-		return diag.Errorf(lineOf(at[1]), unrendered)
-	}
 	parts := yamlError.FindStringSubmatch(err.Error())
-	line, _ := strconv.Atoi(parts[1])
-	pos := diag.Pos{File: r.File, Line: r.Line + max(line, 1) - 1}
-	for _, at := range tabIndent.FindAllIndex(r.Text, -1) {
-		if tab := lineOf(at[0]); tab.Line >= pos.Line && tab.Line <= pos.Line+1 {
-			return diag.Errorf(tab, "the line is indented with a tab; YAML needs spaces")
+	blamed, _ := strconv.Atoi(parts[1])
+	pos := diag.Pos{File: r.File, Line: r.Line + max(blamed, 1) - 1}
+	at := diag.Pos{File: r.File, Line: r.Line}
+	for line := range bytes.Lines(r.Text) {
+		text, near := bytes.TrimLeft(line, " "), at.Line == pos.Line || at.Line == pos.Line+1
+		if near && bytes.HasPrefix(text, []byte("\t")) {
+			return diag.Errorf(at, "the line is indented with a tab; YAML needs spaces")
 		}
+		at.Line++
+	}
+	if strings.HasPrefix(parts[2], "exceeded max depth") {
+		return diag.Errorf(pos, "%v", errTooDeep)
 	}
 	return diag.Errorf(pos, "invalid YAML: %s", parts[2])
 }
 
 type parser struct {
 	source     *Raw
-	aliasNodes int
+	aliasNodes *int
 }
 
 func (p *parser) pos(y *yaml.Node) diag.Pos {
@@ -76,12 +105,12 @@ func (p *parser) pos(y *yaml.Node) diag.Pos {
 func (p *parser) convert(y *yaml.Node, depth int, aliased bool) (*Node, error) {
 	n := &Node{Pos: p.pos(y), source: p.source}
 	if aliased {
-		p.aliasNodes++
+		*p.aliasNodes += aliasWeight(y)
 	}
 	switch {
 	case depth > MaxDepth:
-		return nil, diag.Errorf(n.Pos, "values are nested more than %d deep", MaxDepth)
-	case p.aliasNodes > MaxAliasNodes:
+		return nil, diag.Errorf(n.Pos, "%v", errTooDeep)
+	case *p.aliasNodes > MaxAliasNodes:
 		return nil, diag.Errorf(n.Pos, "aliases expand to more than %d values", MaxAliasNodes)
 	case y.Kind == yaml.AliasNode:
 		return p.convert(y.Alias, depth+1, true)
@@ -101,6 +130,16 @@ func (p *parser) convert(y *yaml.Node, depth int, aliased bool) (*Node, error) {
 	return n, nil
 }
 
+// aliasWeight counts long text, and long keys, as several values.
+func aliasWeight(y *yaml.Node) int {
+	const bytesPerValue = 100
+	size := len(y.Value)
+	for i := 0; y.Kind == yaml.MappingNode && i < len(y.Content); i += 2 {
+		size += len(y.Content[i].Value)
+	}
+	return 1 + size/bytesPerValue
+}
+
 func (p *parser) setFields(n *Node, y *yaml.Node, depth int, aliased bool) error {
 	n.Kind = Map
 	lines := make(map[string]int, len(y.Content)/2)
@@ -109,6 +148,7 @@ func (p *parser) setFields(n *Node, y *yaml.Node, depth int, aliased bool) error
 		key, pos := y.Content[i], p.pos(y.Content[i])
 		if key.Kind == yaml.AliasNode {
 			key = key.Alias
+			*p.aliasNodes += aliasWeight(key)
 		}
 		if key.Kind == yaml.MappingNode {
 			return diag.Errorf(pos, unrendered) // {{ x }} parses as a mapping that is a key

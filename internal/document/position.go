@@ -33,14 +33,7 @@ func (n *Node) PosAt(offset int) diag.Pos {
 	text := []rune(n.Text)
 	wanted := utf8.RuneCountInString(strings.Join(strings.Fields(string(text[:max(min(offset+1, len(text)), 0)])), ""))
 	pos, rest := diag.Pos{File: n.Pos.File, Line: n.source.Line, Col: 1}, n.source.Text
-	skip := func(size int) {
-		for _, r := range string(rest[:size]) {
-			if pos.Col++; r == '\n' {
-				pos.Line, pos.Col = pos.Line+1, 1
-			}
-		}
-		rest = rest[size:]
-	}
+	skip := func(size int) { pos, rest = pos.After(rest[:size]), rest[size:] }
 	for len(rest) > 0 && pos != n.Pos {
 		_, size := utf8.DecodeRune(rest)
 		skip(size)

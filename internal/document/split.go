@@ -19,7 +19,7 @@ import (
 const (
 	MaxSize       = 64 << 20 // bytes in one document, or in a file that is read whole
 	MaxDepth      = 200      // levels of nesting
-	MaxAliasNodes = 100_000  // values that aliases may add to one document
+	MaxAliasNodes = 100_000  // values that aliases may add to the same
 )
 
 // Raw is the text of one document.
@@ -40,8 +40,8 @@ func Split(name string, r io.Reader) iter.Seq2[Raw, error] {
 		doc := Raw{File: name, Line: 1}
 		var list listScanner
 		for n := 1; lines.Scan() && len(doc.Text) <= MaxSize; n++ {
-			line := lines.Bytes()
-			if startsDocument(line) {
+			line := bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff")) // files were concatenated
+			if startsDocument(line) || startsNextObject(doc.Text, line) {
 				if !yield(doc, nil) {
 					return
 				}
@@ -71,16 +71,26 @@ func startsDocument(line []byte) bool {
 	return ok && (len(rest) == 0 || rest[0] == ' ' || rest[0] == '\t' || rest[0] == '#')
 }
 
+// startsNextObject reports whether line begins a JSON object that follows the one
+// in text, as jq prints them.
+func startsNextObject(text, line []byte) bool {
+	return bytes.HasPrefix(line, []byte("{")) && bytes.HasPrefix(text, []byte("{")) && bytes.HasSuffix(text, []byte("}\n")) &&
+		!bytes.HasPrefix(line, []byte("{{")) && !bytes.HasPrefix(text, []byte("{{")) // as Helm's actions do
+}
+
 // Documents parses a whole file. It logs broken documents, passes over empty
 // ones and unpacks lists.
 func (f File) Documents(log *diag.Log) []*Node {
 	var docs []*Node
+	aliasNodes := 0 // of all documents, since all are kept
 	for raw, err := range Split(f.Name, bytes.NewReader(f.Data)) {
 		var doc *Node
 		if err == nil {
-			doc, err = raw.Parse()
+			doc, err = raw.parse(&aliasNodes)
 		}
-		log.Add(diag.Pos{File: f.Name}, err)
+		if log.Add(diag.Pos{File: f.Name}, err); aliasNodes > MaxAliasNodes {
+			break
+		}
 		docs = append(docs, doc.Unpack()...)
 	}
 	return docs
