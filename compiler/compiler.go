@@ -3,8 +3,10 @@
 package compiler
 
 import (
+	"cmp"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/admitc/admitc/internal/bundle"
 	"github.com/admitc/admitc/internal/diag"
@@ -90,8 +92,16 @@ func Load(files []File, opts Options) (*Result, error) {
 	} else if len(compiled) == 0 && log.Err() == nil {
 		return result, ErrNoPolicies
 	}
+	fromSources := len(result.Bundle.Validators)
 	for _, doc := range compiled {
 		result.Bundle.Read(doc, &log)
+	}
+	given := bundle.Bundle{Validators: result.Bundle.Validators[fromSources:]}
+	if index, err := given.Index(); err == nil { // a damaged one is reported by whoever needs it
+		for _, x := range index.Exceptions {
+			checkExpiry(x, diag.Pos{}, cmp.Or(opts.Now, time.Now()), &log, log.Noticef)
+		}
+		result.Notices = log.Notices()
 	}
 	result.Bundle.Parameters = parameters
 	return result, log.Err()
@@ -134,14 +144,18 @@ func (b *build) result() *Result {
 	return &Result{Bundle: b.bundle, Landings: b.landings(), Notices: b.log.Notices(), policies: b.plan.Policies}
 }
 
-// checkExpiry gives notice of exceptions that end soon, and reports those that have.
 func (b *build) checkExpiry(expired func(diag.Pos, string, ...any)) {
-	const soon = 30 // days
 	for _, x := range b.set.Exceptions {
-		if days, expires := x.DaysLeft(b.now); expires && days < 0 {
-			expired(x.Spec.Get("expires").Pos, "the exception %s expired on %s; remove it, or give it a later date", x.Name, x.Expires)
-		} else if expires && days <= soon {
-			b.log.Noticef(x.Spec.Get("expires").Pos, "the exception %s expires on %s", x.Name, x.Expires)
-		}
+		checkExpiry(x.Exception, x.Spec.Get("expires").PosOr(x.Spec.Pos), b.now, b.log, expired)
+	}
+}
+
+// checkExpiry gives notice of an exception that ends soon, and reports one that has.
+func checkExpiry(x bundle.Exception, pos diag.Pos, today time.Time, log *diag.Log, expired func(diag.Pos, string, ...any)) {
+	const soon = 30 // days
+	if days, expires := x.DaysLeft(today); expires && days < 0 {
+		expired(pos, "the exception %s expired on %s; remove it, or give it a later date", x.Name, x.Expires)
+	} else if expires && days <= soon {
+		log.Noticef(pos, "the exception %s expires on %s", x.Name, x.Expires)
 	}
 }

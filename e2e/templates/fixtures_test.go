@@ -29,7 +29,9 @@ func TestFixtures(t *testing.T) {
 	s := harness.Shared(t)
 	files, err := filepath.Glob(harness.Repo("templates", "*", "*_test.yaml"))
 	harness.Must(t, err)
-	for _, file := range append(files, harness.Repo("internal", "plan", "testdata", "mutations_test.yaml")) {
+	ofCompiler, err := filepath.Glob(harness.Repo("internal", "plan", "testdata", "*_test.yaml"))
+	harness.Must(t, err)
+	for _, file := range append(files, ofCompiler...) {
 		t.Run(strings.TrimSuffix(filepath.Base(file), "_test.yaml"), func(t *testing.T) {
 			cases, err := policytest.Load(file)
 			harness.Must(t, err)

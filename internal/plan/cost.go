@@ -1,8 +1,6 @@
 package plan
 
 import (
-	"strings"
-
 	"github.com/admitc/admitc/celx"
 	"github.com/admitc/admitc/internal/bundle"
 )
@@ -31,8 +29,11 @@ func (p *Policy) Cost(typical bool) Cost {
 
 func define(meter *celx.Meter, v celx.Variable) float64 {
 	cost := meter.Define(v)
-	if strings.HasPrefix(v.Name, "exceptions") || strings.HasPrefix(v.Name, "oldExceptions") {
-		meter.AtMost(v.Name, maxApplicable)
+	if isVariable(v, imagesVariable) {
+		meter.AtMost(v.Name, celx.MaxContainers)
+	} else if isVariable(v, exceptionsVariable) {
+		meter.AtMost(v.Name, maxGrants)
+		return min(cost, maxLookupCost)
 	}
 	return cost
 }

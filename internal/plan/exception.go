@@ -1,162 +1,140 @@
 package plan
 
 import (
-	"maps"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/admitc/admitc/celx"
 	"github.com/admitc/admitc/internal/rule"
 )
 
-// Exceptions are compiled to data: one table per policy, by namespace. It is
-// consulted only after a check has failed, so other requests never pay for it.
-//
-// A row is a map of string lists. Beside name, rules and images (one regular
-// expression), "+key" has the values that a label must have and "-key" those
-// that it must not; no values means any.
+// This file asks which exceptions an object has, and what they excuse. That is
+// asked only once a check has failed, so other requests never pay for it.
 
-// exceptionRows stands for the rows of the request's namespace until the
-// policy's clauses, and so its table, are known.
-const exceptionRows = "exceptionRows"
+// exceptionsOf(labels, images) stands for an object's exceptions until a policy's
+// clauses, and so its table, are known. Each is a map of string lists: its name,
+// its rules and, in a table with images, the object's others that it leaves out.
+const exceptionsOf = "exceptionsOf"
 
-// maxApplicable is the ceiling on the exceptions whose selectors match one object.
-const maxApplicable = 10
+func asksExceptions(e *celx.Expr) bool { return e.IsCall(exceptionsOf) }
 
-var selectedRows = celx.MustParse(exceptionRows + `.filter(row, row.all(key,
-	!key.startsWith('+') && !key.startsWith('-') ||
-	key.startsWith('+') == (key.substring(1) in labels && (size(row[key]) == 0 || labels[key.substring(1)] in row[key]))))`)
+var (
+	grant      = celx.Ident("exception_")
+	grantName  = celx.Call("_[_]", celx.Select(grant, "name"), celx.Int(0))
+	grantOmits = celx.Select(grant, "others")
 
-// applicable lists the rows whose namespace and selector match the object.
-func (l *lowering) applicable() *celx.Expr {
-	labels := celx.OrElse(celx.Map(), celx.Select(l.podTemplate(), "metadata"), "labels")
-	return celx.Shared("exceptions", celx.Substitute(selectedRows, celx.Bindings{"labels": labels}))
+	imagesOfPod = celx.MustParse(`containers.map(container, container.?image.orValue('')) +
+		podSpec.?volumes.orValue([]).map(volume, volume.?image.reference.hasValue(), volume.image.reference)`)
+)
+
+// grants lists the exceptions that the object has.
+func (m match) grants() *celx.Expr {
+	labels, images := celx.OrElse(celx.Map(), celx.Select(m.podTemplate(), "metadata"), "labels"), celx.EmptyList
+	if _, ok := m.workload(); ok {
+		images = celx.Shared(imagesVariable, celx.Substitute(imagesOfPod, m.bindings()))
+	}
+	return celx.Shared(exceptionsVariable, celx.Call(exceptionsOf, labels, images))
 }
 
-func (c *clause) hasSelectiveExceptions() bool {
-	return slices.ContainsFunc(c.exceptions, func(x rule.Exception) bool { return len(requirements(x.Selector)) > 0 })
+// exceptionsFor gives the exceptions that can excuse a rule's objects of one shape.
+func (p *planner) exceptionsFor(r *rule.Rule, m match) []rule.Exception {
+	_, hasImages := m.workload()
+	return slices.DeleteFunc(slices.Clone(p.exceptions), func(x rule.Exception) bool {
+		return !x.Excuses(r) || x.Images != nil && !hasImages
+	})
 }
 
-func (l *lowering) namesRule(row *celx.Expr) *celx.Expr {
-	return celx.In(celx.String(l.rule.ID), celx.Select(row, "rules"))
+func selectsLabels(x rule.Exception) bool { return len(requirements(x.Selector)) > 0 }
+func selectsImages(x rule.Exception) bool { return x.Images != nil }
+
+func (c *clause) excusesImages() bool { return slices.ContainsFunc(c.exceptions, selectsImages) }
+
+// exceptionReads lists the fields by which an object can lose an exception.
+func (c *clause) exceptionReads() (reads []celx.Path) {
+	if w, _ := c.workload(); len(w.Template) == 0 && slices.ContainsFunc(c.exceptions, selectsLabels) {
+		reads = append(reads, labelsPath)
+	}
+	if c.isPods() && c.excusesImages() {
+		reads = append(reads, celx.Path{object.Name, "spec", "ephemeralContainers", celx.Each, "image"})
+	}
+	return reads
 }
 
-// exceptionLapsed holds for an update that takes an object out of an exception.
-func (l *lowering) exceptionLapsed() *celx.Expr {
-	if !l.hasSelectiveExceptions() {
+func (c *clause) namesRule() *celx.Expr {
+	return celx.In(celx.String(c.rule.ID), celx.Select(grant, "rules"))
+}
+
+// exceptionLapsed holds for an update by which an exception covers less of an
+// object: it takes a label away, or brings in an image that is not excused.
+func (c *clause) exceptionLapsed() *celx.Expr {
+	if !c.excusesImages() && !slices.ContainsFunc(c.exceptions, selectsLabels) {
 		return celx.False
 	}
-	row := celx.Ident("row")
-	return celx.Exists(old(l.applicable()), row.Name, celx.And(l.namesRule(row), celx.Not(celx.In(row, l.applicable()))))
+	later := celx.Ident("later")
+	stays := celx.Eq(celx.Select(later, "name"), celx.Select(grant, "name"))
+	if c.excusesImages() {
+		stays = celx.And(stays, celx.Call("_<=_", celx.Call("size", celx.Select(later, "others")), celx.Call("size", grantOmits)))
+	}
+	return celx.Exists(old(c.grants()), grant.Name, celx.And(c.namesRule(), celx.Not(celx.Exists(c.grants(), later.Name, stays))))
 }
 
-// excusing lists the names of the exceptions that excuse a failed test. One for
-// some images excuses those containers, and the Pod itself if it has no others.
-func (l *lowering) excusing(t test) *celx.Expr {
-	row := celx.Ident("exception_")
-	covers := func(container string) *celx.Expr {
-		image := celx.OrElse(celx.String(""), celx.Ident(container), "image")
-		return celx.Method("matches", image, celx.Call("_[_]", celx.Select(row, "images"), celx.Int(0)))
-	}
-	imagesMatch := celx.False
-	if l.overContainers(t) {
-		imagesMatch = covers(t.loop.Var)
-	} else if _, ok := l.workload(); ok {
-		imagesMatch = celx.Not(celx.Exists(l.containers(), "container", celx.Not(covers("container"))))
-	}
-	if !slices.ContainsFunc(l.exceptions, func(x rule.Exception) bool { return len(x.Images) > 0 }) {
-		imagesMatch = celx.True
-	}
-	condition := celx.And(l.namesRule(row), celx.Or(celx.Not(celx.Has(row, "images")), imagesMatch))
-	names := celx.Collect(l.applicable(), row.Name, condition, celx.Call("_[_]", celx.Select(row, "name"), celx.Int(0)))
-	if l.shape.deletes {
-		names = old(names)
-	}
-	return celx.Shared(identifier(l.rule.ID, "exceptions"), names)
-}
-
-// excuse is the name of the first exception that excuses a failed test, or empty.
-func (l *lowering) excuse(t test) *celx.Expr {
-	if len(l.exceptions) == 0 {
-		return nil
-	}
-	return celx.ToString(celx.Call("_[_]", celx.Add(l.excusing(t), celx.List(celx.String(""))), celx.Int(0)))
-}
-
-func (l *lowering) unexcused(t test) *celx.Expr {
-	if len(l.exceptions) == 0 {
+// covers is the condition that an exception's images take in what a test is
+// about: a container or an image volume, or else the whole Pod.
+func (c *clause) covers(t test) *celx.Expr {
+	if !c.excusesImages() {
 		return celx.True
 	}
-	return celx.Eq(l.excusing(t), celx.EmptyList)
+	whole := celx.Eq(grantOmits, celx.EmptyList)
+	if t.loop == nil {
+		return whole
+	}
+	item := celx.Ident(t.loop.Var)
+	if c.overContainers(t) {
+		return celx.Not(celx.In(celx.OrElse(celx.String(""), item, "image"), grantOmits))
+	}
+	if !slices.ContainsFunc(celx.Reads(t.when), celx.Path{item.Name, "image", "reference"}.HasPrefix) {
+		return whole
+	}
+	return celx.Or(whole, celx.And(celx.Method("hasValue", celx.Optional(item, "image", "reference")),
+		celx.Not(celx.In(celx.Select(item, "image", "reference"), grantOmits))))
 }
 
-// exceptionTable is what exceptionRows stands for in a policy of these clauses.
-func exceptionTable(clauses []*clause) celx.Bindings {
-	byName := map[string]rule.Exception{}
-	for _, c := range clauses {
-		for _, x := range c.exceptions {
-			byName[x.Name] = x
-		}
+// excusing lists the names of the object's exceptions from the rule that meet a condition.
+func (c *clause) excusing(condition *celx.Expr) *celx.Expr {
+	names := celx.Collect(c.grants(), grant.Name, celx.And(c.namesRule(), condition), grantName)
+	if c.shape.deletes {
+		names = old(names)
 	}
-	rows := map[string][]*celx.Expr{}
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		if row, possible := exceptionRow(byName[name]); possible {
-			rows[byName[name].Namespace] = append(rows[byName[name].Namespace], celx.JSON(row))
-		}
-	}
-	// The table comes in pieces, as an expression's length is limited.
-	const rowsPerPiece = 100
-	var pieces, entries []*celx.Expr
-	count := 0
-	flush := func() {
-		found := celx.Call("_[?_]", celx.Map(entries...), requestNamespace)
-		pieces = append(pieces, celx.Shared("namespaceExceptions", celx.Method("orValue", found, celx.EmptyList)))
-		entries, count = nil, 0
-	}
-	for _, namespace := range slices.Sorted(maps.Keys(rows)) {
-		for some := range slices.Chunk(rows[namespace], rowsPerPiece) {
-			if count+len(some) > rowsPerPiece {
-				flush()
-			}
-			if namespace == "" { // a request about a Namespace has its name as the namespace
-				isClusterScoped := celx.Or(celx.Eq(requestNamespace, celx.String("")), celx.Eq(requestKind, celx.String("Namespace")))
-				pieces = append(pieces, celx.Shared("clusterExceptions", celx.If(isClusterScoped, celx.List(some...), celx.EmptyList)))
-			} else {
-				entries, count = append(entries, celx.String(namespace), celx.List(some...)), count+len(some)
-			}
-		}
-	}
-	if count > 0 {
-		flush()
-	}
-	return celx.Bindings{exceptionRows: celx.Add(pieces...)}
+	return celx.Shared(identifier(c.rule.ID, "exceptions"), names)
 }
 
-// exceptionRow reports false for an exception whose selector can match nothing.
-func exceptionRow(x rule.Exception) (map[string][]string, bool) {
-	row := map[string][]string{"name": {x.Name}, "rules": x.Rules}
-	if len(x.Images) > 0 {
-		patterns := make([]string, len(x.Images))
-		for i, glob := range x.Images {
-			patterns[i] = strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(glob))
-		}
-		row["images"] = []string{"^(" + strings.Join(patterns, "|") + ")$"}
+// firstOf is the first of some names, or empty.
+func firstOf(names *celx.Expr) *celx.Expr {
+	return celx.ToString(celx.Call("_[_]", celx.Add(names, celx.List(celx.String(""))), celx.Int(0)))
+}
+
+// excuse is the name of an exception that excuses a failed test, or empty.
+func (c *clause) excuse(t test) *celx.Expr {
+	if len(c.exceptions) == 0 {
+		return nil
 	}
-	for _, r := range requirements(x.Selector) {
-		key := map[bool]string{false: "+", true: "-"}[isNegative(r)] + r.Key
-		before, repeated := row[key]
-		switch values := append([]string{}, r.Values...); {
-		case !repeated, !isNegative(r) && len(before) == 0, isNegative(r) && len(values) == 0:
-			row[key] = values
-		case len(before) == 0 || len(values) == 0: // what is there already says more
-		case isNegative(r):
-			row[key] = append(before, values...)
-		default:
-			if row[key] = slices.DeleteFunc(values, func(v string) bool { return !slices.Contains(before, v) }); len(row[key]) == 0 {
-				return nil, false
-			}
-		}
+	return firstOf(c.excusing(c.covers(t)))
+}
+
+func (c *clause) unexcused(t test) *celx.Expr {
+	if len(c.exceptions) == 0 {
+		return celx.True
 	}
-	return row, true
+	return celx.Eq(c.excusing(c.covers(t)), celx.EmptyList)
+}
+
+// partial holds for an exception that leaves out some of the Pod's images. It
+// cannot excuse a group, only hide its containers from the group's members.
+var partial = celx.Ne(grantOmits, celx.EmptyList)
+
+// seenByMember is the condition that no partial exception hides what a member's test is about.
+func (c *clause) seenByMember(t test) *celx.Expr {
+	if c.covers(t).Equal(c.covers(test{})) {
+		return celx.True
+	}
+	return celx.Eq(c.excusing(celx.And(partial, c.covers(t))), celx.EmptyList)
 }

@@ -3,7 +3,6 @@ package plan
 import (
 	"crypto/sha256"
 	"fmt"
-	"slices"
 	"strings"
 
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
@@ -49,9 +48,16 @@ func (p *planner) fit(clauses []*clause, mutating bool, depth int) []*Policy {
 			return nil
 		default:
 			// Which checks are in which part goes into its name, as its rules do.
-			return slices.Concat(
-				p.fit([]*clause{c.part(fmt.Sprint("<", half), c.checks[:half])}, mutating, 0),
-				p.fit([]*clause{c.part(fmt.Sprint(">", half), c.checks[half:])}, mutating, 0))
+			var policies []*Policy
+			for i, checks := range [][]check{c.checks[:half], c.checks[half:]} {
+				var tests []*celx.Expr
+				for _, k := range checks {
+					tests = append(tests, k.any())
+				}
+				suffix := fmt.Sprintf("%d %x", i, sha256.Sum256([]byte(celx.List(tests...).String())))
+				policies = append(policies, p.fit([]*clause{c.part(suffix, checks)}, mutating, 0)...)
+			}
+			return policies
 		}
 	}
 	leader := alone

@@ -2,11 +2,11 @@ package plan
 
 import (
 	"maps"
-	"slices"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 
 	"github.com/admitc/admitc/celx"
+	"github.com/admitc/admitc/internal/bundle"
 	"github.com/admitc/admitc/internal/rule"
 )
 
@@ -15,6 +15,8 @@ type member struct {
 	checks []check
 	// passes is its value. For one that needs the webhook it is a free variable.
 	passes *celx.Expr
+	// passesUnaided is its value if no exception hides a container from it.
+	passesUnaided *celx.Expr
 }
 
 // A loweredGroup is what the webhook needs of a group, for one shape.
@@ -31,20 +33,21 @@ type loweredGroup struct {
 func (l *lowering) lowerMember(name string, u *rule.Use) member {
 	logic, applies := l.specialise(u, celx.True)
 	var m member
-	var failures []*celx.Expr
+	var failures, unaided []*celx.Expr
 	for _, k := range l.checksOf(logic, true, "mutation is not allowed inside of policy group") {
 		k.applies, k.member, k.reason = applies, name, "" // a denial has the group's reason
 		k.message = l.namingContainer(k.message, k.test)
 		counts := celx.True
-		if l.overContainers(k.test) && slices.ContainsFunc(l.exceptions, func(x rule.Exception) bool { return len(x.Images) > 0 }) {
-			counts = l.unexcused(k.test)
+		if l.excusesImages() && l.rule.Expression.Favours(name) { // or hiding a container could deny
+			counts = l.seenByMember(k.test)
 		}
 		if failure := k.any(applies, counts); !failure.IsFalse() {
 			k.judged = celx.And(k.judged, counts)
-			m.checks, failures = append(m.checks, k), append(failures, failure)
+			m.checks, failures, unaided = append(m.checks, k), append(failures, failure), append(unaided, k.any(applies))
 		}
 	}
 	m.passes = celx.Shared(identifier(name, "passes"), celx.Not(celx.Or(failures...)))
+	m.passesUnaided = celx.Not(celx.Or(unaided...))
 	if u.NeedsWebhook() && len(failures) > 0 {
 		m.passes = celx.Ident(unknownPrefix + name)
 	}
@@ -77,7 +80,14 @@ func (l *lowering) lowerGroup() {
 		message: celx.String(l.rule.Message),
 	}
 	if len(withParams) == 0 {
-		l.addVerdict(members, celx.True, true)
+		admits := l.addVerdict(members, celx.True, true)
+		if l.excusesImages() && l.rule.Placement() == bundle.Native {
+			// What passes only because containers are hidden is reported as excused.
+			excused := l.group.ifFalse
+			unaided := l.rule.Expression.Simplified().CEL(func(name string) *celx.Expr { return members[name].passesUnaided })
+			excused.when, excused.excuse = celx.And(celx.Not(unaided), admits), firstOf(l.excusing(partial))
+			l.checks = append(l.checks, excused)
+		}
 		return
 	}
 	// The server skips a policy that finds no params, if that is allowed. The

@@ -120,10 +120,10 @@ func (p *planner) hookCondition(c *clause, slots []slot, condition *celx.Expr) *
 	const maxNodes = 3000
 	matched := celx.And(notJustStatus(slots), celx.Not(isAmong(c.excluded)))
 	// A long table of exceptions is left to the webhook.
-	for _, e := range []*celx.Expr{celx.Substitute(condition, exceptionTable([]*clause{c})), condition} {
+	for _, e := range []*celx.Expr{withExceptions(c)(condition), condition} {
 		e = celx.WeakenWhere(e, func(part *celx.Expr) bool {
-			return template.IsWebhookCall(part) ||
-				part.Kind == celx.IdentKind && slices.Contains([]string{"namespaceObject", "params", "authorizer", exceptionRows}, part.Name)
+			return template.IsWebhookCall(part) || asksExceptions(part) ||
+				part.Kind == celx.IdentKind && slices.Contains([]string{"namespaceObject", "params", "authorizer"}, part.Name)
 		})
 		if e.Nodes() <= maxNodes && new(celx.Meter).Cost(e) <= maxExpressionCost {
 			return celx.And(matched, p.tidy(e))

@@ -29,11 +29,7 @@ func (p *planner) lower(r *rule.Rule, m match) *clause {
 	if m.shape.deletes {
 		c.suffix = "-deletes"
 	}
-	for _, x := range p.exceptions {
-		if x.Excuses(r) {
-			c.exceptions = append(c.exceptions, x)
-		}
-	}
+	c.exceptions = p.exceptionsFor(r, m)
 	for _, u := range r.Uses() {
 		c.selfGuarded = c.selfGuarded && u.Template.Updates == template.ChangedUpdates
 	}
@@ -58,11 +54,7 @@ func (l *lowering) checkReads() []celx.Path {
 	if l.group != nil && l.rule.Placement() != bundle.Native {
 		conditions = append(conditions, l.group.inspected, l.rule.Conditions)
 	}
-	reads := celx.Reads(celx.List(conditions...))
-	if l.isPods() && l.hasSelectiveExceptions() {
-		reads = append(reads, labelsPath)
-	}
-	return reads
+	return append(celx.Reads(celx.List(conditions...)), l.exceptionReads()...)
 }
 
 func (l *lowering) lowerUse(u *rule.Use) {
@@ -161,13 +153,13 @@ func (l *lowering) specialise(u *rule.Use, isNew *celx.Expr) (*template.Logic, *
 	return logic, celx.And(celx.Shared(identifier(u.Template.Name, "applies"), applies), among(own, l.slots))
 }
 
-func (l *lowering) bindings() celx.Bindings {
-	bindings := celx.Bindings{template.KindVar: l.kind()}
-	if _, ok := l.workload(); ok {
-		bindings[template.PodTemplateVar] = l.podTemplate()
-		bindings[template.PodMetadataVar] = celx.Select(l.podTemplate(), "metadata")
-		bindings[template.PodSpecVar] = celx.Select(l.podTemplate(), "spec")
-		bindings[template.ContainersVar] = l.containers()
+func (m match) bindings() celx.Bindings {
+	bindings := celx.Bindings{template.KindVar: m.kind()}
+	if _, ok := m.workload(); ok {
+		bindings[template.PodTemplateVar] = m.podTemplate()
+		bindings[template.PodMetadataVar] = celx.Select(m.podTemplate(), "metadata")
+		bindings[template.PodSpecVar] = celx.Select(m.podTemplate(), "spec")
+		bindings[template.ContainersVar] = m.containers()
 	}
 	return bindings
 }

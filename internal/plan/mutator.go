@@ -22,12 +22,12 @@ var (
 // encodes the whole object for each mutation, so a gate skips them all.
 func (p *planner) mutator(clauses []*clause) *Policy {
 	policy := p.newPolicy(clauses, true)
-	table := exceptionTable(clauses)
+	withTable := withExceptions(clauses...)
 	var vars celx.Variables
 	vars.Reserve(bundle.FindingsVariable)
 	define := func(name string, operations []operation, condition *celx.Expr, note string) *celx.Expr {
-		list := joinLists(&vars, name+"Part", celx.Substitute(patchOf(operations, p.tidy), table))
-		return vars.Hoist(celx.Shared(name, celx.If(condition, list, celx.EmptyList).Noted(note)))
+		list := joinLists(&vars, name+"Part", withTable(patchOf(operations, p.tidy)))
+		return vars.Hoist(celx.Shared(name, celx.If(withTable(condition), list, celx.EmptyList).Noted(note)))
 	}
 	applies := func(c *clause) *celx.Expr { return celx.And(among(c.editSlots, policy.slots), c.editsApply) }
 	inForce := func(c *clause) *celx.Expr { return celx.And(applies(c), c.selectedBeyond(policy.scope)) }

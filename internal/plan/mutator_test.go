@@ -59,12 +59,13 @@ func TestFusedMutators(t *testing.T) {
 	}, 30)
 }
 
-func TestMutationFixtures(t *testing.T) {
-	cases, err := policytest.Load("testdata/mutations_test.yaml")
+func TestFixtures(t *testing.T) {
+	cases, err := policytest.Load("testdata/mutations_test.yaml", "testdata/exceptions_test.yaml")
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, opts := range []compiler.Options{{}, {Unoptimized: true}} {
+		opts.WebhookImage = "registry.example.com/admitc:1"
 		runner := policytest.Runner{Compile: func(sources []document.File) (*bundle.Bundle, error) {
 			result, err := compiler.Compile(sources, opts)
 			return result.Bundle, err

@@ -5,10 +5,12 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/admitc/admitc/celx"
 	"github.com/admitc/admitc/internal/bundle"
@@ -76,6 +78,9 @@ func (p *planner) policyName(clauses []*clause) string {
 // setGate puts the policy behind a condition, unless that cannot be had there.
 func (p *Policy) setGate(somethingToDo *celx.Expr) {
 	const maxNodes = 20_000
+	if mentionsExceptions(somethingToDo) { // their table is for what lies behind the gate
+		somethingToDo = celx.WeakenWhere(somethingToDo, asksExceptions)
+	}
 	if somethingToDo.Nodes() > maxNodes || somethingToDo.Mentions("namespaceObject", "authorizer") {
 		return
 	}
@@ -92,6 +97,18 @@ func (p *Policy) Exprs() []*celx.Expr {
 		list = append(list, v.Expr)
 	}
 	return list
+}
+
+// The server shows a policy no other policies, but it does show it webhook
+// registrations. One that refused to delete its own bundle's would lock it in.
+var notOwnRemoval = celx.MustParse(`request.operation != 'DELETE' || !request.kind.kind.endsWith('WebhookConfiguration') ||
+	!oldObject.metadata.name.startsWith(prefix) || oldObject.metadata.?labels[?label].orValue('') != name`)
+
+func deletesRegistrations(s slot) bool {
+	return s.operation == admissionv1.Delete && slices.ContainsFunc([]string{bundle.ValidatingRegistrations, bundle.MutatingRegistrations},
+		func(resource string) bool {
+			return len(s.within(schema.GroupResource{Group: admissionv1.GroupName, Resource: resource})) > 0
+		})
 }
 
 // AddTo writes the policy and its binding as objects of a bundle. What the
@@ -112,6 +129,10 @@ func (p *Policy) AddTo(b *bundle.Bundle, bundleName string) {
 		MatchPolicy:       &matchPolicy,
 	}
 	var conditions []admissionv1.MatchCondition
+	if slices.ContainsFunc(p.slots, deletesRegistrations) {
+		condition := celx.Substitute(notOwnRemoval, celx.Bindings{"prefix": celx.String(bundleName + "-"), "label": celx.String(bundle.Label), "name": celx.String(bundleName)})
+		conditions = append(conditions, admissionv1.MatchCondition{Name: "removable", Expression: celx.Format(condition)})
+	}
 	if !p.Gate.IsTrue() {
 		conditions = append(conditions, admissionv1.MatchCondition{Name: "gate", Expression: celx.Format(celx.ToBool(p.Gate))})
 	}

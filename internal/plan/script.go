@@ -20,7 +20,7 @@ import (
 // script prints an expression for the webhook, with what it reads. u is the
 // template that it came from, if any.
 func (p *planner) script(c *clause, u *rule.Use, e *celx.Expr) *bundle.Script {
-	e = celx.Substitute(e, exceptionTable([]*clause{c}))
+	e = withExceptions(c)(e)
 	s := &bundle.Script{Authorizes: e.Mentions("authorizer")}
 	if u != nil && u.Template.Params != nil {
 		var kind *admissionv1.ParamKind

@@ -32,7 +32,7 @@ func (p *planner) validator(clauses []*clause) *Policy {
 
 	var vars celx.Variables
 	vars.Reserve(bundle.FindingsVariable, bundle.ViolationsVariable)
-	found := joinLists(&vars, "found", celx.Substitute(celx.Add(lists...), exceptionTable(clauses)))
+	found := joinLists(&vars, "found", withExceptions(clauses...)(celx.Add(lists...)))
 	if excusable {
 		found = celx.Substitute(notExcused, celx.Bindings{"violations": vars.Define(bundle.ViolationsVariable, found)})
 	}
@@ -59,7 +59,7 @@ func (c *clause) gateTerm(k check, matched *celx.Expr) *celx.Expr {
 		inside, outside = outside, inside
 	}
 	t := k.test
-	t.when = celx.Attribute(c.weaken(c.withoutExceptions(k.when)), c.rule.String())
+	t.when = celx.Attribute(c.weaken(k.when), c.rule.String())
 	// What a variable computes once, a gate computes at each use. If that is too
 	// dear, the last tests are left to the findings.
 	for c.isBuiltIn() && !t.when.IsTrue() && meter.Cost(t.any(inside, matched)) > dearTerm {
@@ -87,22 +87,6 @@ func (c *clause) weaken(test *celx.Expr) *celx.Expr {
 }
 
 var notExcused = celx.MustParse(`violations.filter(f, f.excusedBy == '')`)
-
-// withoutExceptions is a group's test for a gate, which has no exception table.
-// Excusing a container can turn a member either way, so the gate stays open in
-// the namespaces that have exceptions.
-func (c *clause) withoutExceptions(test *celx.Expr) *celx.Expr {
-	if !test.Mentions(exceptionRows) {
-		return test
-	}
-	var namespaces []string
-	for _, x := range c.exceptions {
-		namespaces = append(namespaces, x.Namespace)
-	}
-	slices.Sort(namespaces)
-	return celx.Or(celx.Substitute(test, celx.Bindings{exceptionRows: celx.EmptyList}),
-		celx.In(requestNamespace, celx.Strings(slices.Compact(namespaces))))
-}
 
 // matchedIn is the condition that a request to the clause's policy is one for the clause.
 func (c *clause) matchedIn(all []slot) *celx.Expr {

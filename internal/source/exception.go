@@ -1,6 +1,7 @@
 package source
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -27,6 +28,8 @@ type ExceptionSpec struct {
 	Expires   string                `json:"expires"`
 }
 
+var imageGlob = regexp.MustCompile(`^[\w.:/@+*?-]+$`)
+
 func (l *loader) exception(doc *document.Node) {
 	name, node, ok := envelope(doc, l.log)
 	var spec ExceptionSpec
@@ -46,11 +49,17 @@ func (l *loader) exception(doc *document.Node) {
 	if spec.Images != nil && len(spec.Images) == 0 {
 		l.log.Errorf(at("images"), "images is empty; list some, or leave it out to excuse every container")
 	}
+	for _, glob := range node.Get("images").Unpack() {
+		if !imageGlob.MatchString(glob.String()) {
+			l.log.Errorf(glob.Pos, "%q matches no image: write one as in a Pod, with * for any text and ? for one character", glob.String())
+		}
+	}
 	if _, err := time.Parse(time.DateOnly, spec.Expires); spec.Expires != "" && err != nil {
 		l.log.Errorf(at("expires"), "%q is not a date such as 2030-06-30", spec.Expires)
 	}
 	l.checkSelector(spec.Selector, at("selector"))
 	slices.Sort(spec.Rules)
+	slices.Sort(spec.Images)
 	l.Exceptions = append(l.Exceptions, rule.Exception{Spec: node, Exception: bundle.Exception{
 		Name: name, Rules: slices.Compact(spec.Rules), Namespace: spec.Namespace, Selector: spec.Selector,
 		Images: spec.Images, Reason: strings.TrimSpace(spec.Reason), Expires: spec.Expires,
@@ -77,8 +86,19 @@ func (l *loader) checkExcusedRules(x rule.Exception) {
 			l.log.Errorf(x.Spec.Pos, "the exception needs a namespace, since %s is about objects in namespaces", id)
 		case !slices.ContainsFunc(named, x.Excuses):
 			l.log.Errorf(id.Pos, "%s is a policy of the namespace %s, not of %s", id, named[0].Namespace, x.Namespace)
+		case x.Images != nil && !slices.ContainsFunc(named, mayHaveImages):
+			l.log.Errorf(id.Pos, "%s is not about Pods or workloads, so an exception with images would excuse nothing", id)
 		}
 	}
+}
+
+func mayHaveImages(r *rule.Rule) bool {
+	return slices.ContainsFunc(r.Scope.Resources, func(entry admissionv1.RuleWithOperations) bool {
+		return slices.ContainsFunc(entry.Resources, func(name string) bool {
+			resource, _, _ := strings.Cut(name, "/")
+			return resource == "*" || slices.ContainsFunc(kube.Workloads, func(w kube.Workload) bool { return w.Resource == resource })
+		})
+	})
 }
 
 func mayBeClusterScoped(r *rule.Rule) bool {
