@@ -1,0 +1,54 @@
+name: admitc
+description: Check that a compiled policy bundle is current, test it, judge manifests by it, and show what a change does.
+inputs:
+  policy:
+    description: The file or folder of the sources.
+    default: policy
+  bundle:
+    description: The folder of the compiled bundle.
+    default: bundle
+  flags:
+    description: Compile flags, separated by spaces, where the sources have no Bundle that holds them.
+    default: ""
+  tests:
+    description: Files or folders of policy tests, one a line.
+    default: ""
+  manifests:
+    description: Files or folders of manifests, one a line.
+    default: ""
+  base:
+    description: The git revision to compare with. Without one there is no diff.
+    default: ${{ github.event.pull_request.base.sha }}
+outputs:
+  sarif:
+    description: The path of the findings on the manifests, if they were judged.
+    value: ${{ steps.run.outputs.sarif }}
+  diff:
+    description: The path of the diff as Markdown, if one was made.
+    value: ${{ steps.run.outputs.diff }}
+  changed:
+    description: true if the policy differs from that of the base.
+    value: ${{ steps.run.outputs.changed }}
+runs:
+  using: composite
+  steps:
+    - uses: actions/setup-go@v5
+      with:
+        go-version: stable
+        cache: false
+    - name: Build admitc
+      shell: bash
+      run: |
+        GOTOOLCHAIN=auto go build -C "$GITHUB_ACTION_PATH" -buildvcs=false -o "$RUNNER_TEMP/admitc/" ./cmd/admitc
+        echo "$RUNNER_TEMP/admitc" >>"$GITHUB_PATH"
+    - name: Run admitc
+      id: run
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/deploy/action.sh"
+      env:
+        POLICY: ${{ inputs.policy }}
+        BUNDLE: ${{ inputs.bundle }}
+        FLAGS: ${{ inputs.flags }}
+        TESTS: ${{ inputs.tests }}
+        MANIFESTS: ${{ inputs.manifests }}
+        BASE: ${{ inputs.base }}

@@ -1,0 +1,40 @@
+#!/usr/bin/env bash
+# The steps of the GitHub Action. All of them run, so that one push shows every problem.
+set -uo pipefail
+: "${POLICY:?}" "${BUNDLE:?}" "${FLAGS=}" "${TESTS=}" "${MANIFESTS=}" "${BASE=}"
+
+read -r -d '' -a flags <<<"$FLAGS"
+mapfile -t tests < <(grep . <<<"$TESTS")
+mapfile -t manifests < <(grep . <<<"$MANIFESTS")
+reports=$(mktemp -d "$RUNNER_TEMP/admitc-XXXXXX") || exit
+failed=0
+
+admitc compile "${flags[@]}" --check -o "$BUNDLE" -- "$POLICY" || failed=1
+
+if ((${#tests[@]})); then
+  admitc test "${flags[@]}" -- "${tests[@]}" || failed=1
+fi
+
+if ((${#manifests[@]})); then
+  admitc check "${flags[@]}" -p "$POLICY" -- "${manifests[@]}" || failed=1
+  admitc check "${flags[@]}" -p "$POLICY" --format sarif -- "${manifests[@]}" >"$reports/check.sarif" 2>/dev/null
+  [ ! -s "$reports/check.sarif" ] || echo "sarif=$reports/check.sarif" >>"$GITHUB_OUTPUT"
+fi
+
+if [ -n "$BASE" ]; then
+  if ! base=$(git rev-parse --quiet --verify --end-of-options "$BASE^{commit}"); then
+    git fetch --quiet --depth=1 --end-of-options origin "$BASE" || exit
+    base=FETCH_HEAD
+  fi
+  # The base's bundle, not its sources: that is what clusters have.
+  admitc diff "${flags[@]}" --git-rev "$base" --format markdown "$BUNDLE" "$POLICY" "${manifests[@]/#/--against=}" >"$reports/diff.md"
+  case $? in
+    0) echo changed=false ;;
+    1) echo changed=true ;;
+    *) failed=1 ;;
+  esac >>"$GITHUB_OUTPUT"
+  [ ! -s "$reports/diff.md" ] || echo "diff=$reports/diff.md" >>"$GITHUB_OUTPUT"
+  cat "$reports/diff.md" >>"$GITHUB_STEP_SUMMARY"
+fi
+
+exit "$failed"
