@@ -43,14 +43,14 @@ func (b *build) files() ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
-	files, err := folder("", objects)
+	files, err := folder("", b.preamble(len(stage) > 0), objects)
 	return append(files, stage...), err
 }
 
 // folder writes objects by file name, with the kustomization that lists them.
-func folder(dir string, objects map[string][]runtime.Object) ([]File, error) {
+func folder(dir, preamble string, objects map[string][]runtime.Object) ([]File, error) {
 	var files []File
-	list := bundle.Header + "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nresources:\n"
+	list := bundle.Header + "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n" + preamble + "resources:\n"
 	for _, name := range slices.Sorted(maps.Keys(objects)) {
 		text, err := bundle.Marshal(objects[name]...)
 		if err != nil {

@@ -177,5 +177,5 @@ func (b *build) addWebhookFiles(add func(file, version, kind string, object runt
 	if err != nil {
 		return nil, err
 	}
-	return folder(bundle.RuntimeFolder, objects)
+	return folder(bundle.RuntimeFolder, "", objects)
 }
