@@ -53,6 +53,10 @@ func TestFolding(t *testing.T) {
 		`object.n - (object.m - 1)`:                             `object.n - (object.m - 1)`,
 		`!(object.a || object.l.exists(x, x < 1))`:              `!object.a && object.l.all(x, x >= 1)`,
 		`[object.s.trim()].all(x, x + x != '')`:                 `[object.s.trim()].all(x, x + x != '')`,
+		`[object.s.trim()].all(x, x != '')`:                     `object.s.trim() != ''`,
+		`[object.s.trim()].all(x, object.l.all(y, x != y))`:     `[object.s.trim()].all(x, object.l.all(y, x != y))`,
+		`[object.s.trim()].all(x, isDefinedLater(x))`:           `[object.s.trim()].all(x, isDefinedLater(x))`,
+		`[?object.?a].all(x, x != '')`:                          `[?object.?a].all(x, x != '')`,
 		`object.?m['a/b'].c`:                                    `object.?m[?'a/b'].?c`,
 		`[?settings.?absent, ?object.?a]`:                       `[?object.?a]`,
 		`variables.maybe.hasValue()`:                            `variables.maybe.hasValue()`,
@@ -219,5 +223,17 @@ func TestEnvFollowsTheVersion(t *testing.T) {
 	}
 	if got, err := EnvFor(33).Check(twoVariables); got != "bool" {
 		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestASetOfStringsCostsTheSameAtAnySize(t *testing.T) {
+	names := make([]string, 500)
+	for i := range names {
+		names[i] = fmt.Sprint("name-", i)
+	}
+	e := In(MustParse("object.s"), Strings(names))
+	_, actual := run(program(t, Format(e)), map[string]any{"s": "other"})
+	if bound := new(Meter).Cost(e); float64(actual) > bound || bound > 20 {
+		t.Errorf("it costs %d, and its bound is %.0f", actual, bound)
 	}
 }

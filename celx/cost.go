@@ -158,7 +158,9 @@ func (m *Meter) measureAtCeilings(e *Expr, scope map[string]extent) (cost float6
 			item = either(item, s)
 		}
 		size = extent{items: float64(len(sizes)), item: &item}
-		if e.Kind == ListKind {
+		if e.isStringSet() {
+			return 10, size
+		} else if e.Kind == ListKind {
 			return cost + 10 + size.items, size // the printer may wrap each item in a call
 		}
 		return cost + 40 + size.items, size
@@ -168,6 +170,15 @@ func (m *Meter) measureAtCeilings(e *Expr, scope map[string]extent) (cost float6
 	}
 	charge, size := callCost(e, sizes)
 	return cost + math.Ceil(charge), size
+}
+
+// isStringSet reports whether e is a list of string literals. The server builds
+// one when it compiles, and searches it as a set.
+func (e *Expr) isStringSet() bool {
+	return e.Kind == ListKind && !slices.ContainsFunc(e.Args, func(item *Expr) bool {
+		_, isString := item.Text()
+		return !isString
+	})
 }
 
 func callCost(e *Expr, args []extent) (float64, extent) {
@@ -184,6 +195,9 @@ func callCost(e *Expr, args []extent) (float64, extent) {
 	case operators.Equals, operators.NotEquals, operators.Less, operators.LessEquals, operators.Greater, operators.GreaterEquals:
 		return 1 + min(length(first), length(last))*perChar, extent{}
 	case operators.In:
+		if e.Args[1].isStringSet() {
+			return 1, extent{}
+		}
 		return 1 + last.items, extent{}
 	case operators.Index, operators.OptIndex:
 		return 2, first.element()
