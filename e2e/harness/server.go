@@ -168,6 +168,9 @@ func (s *Server) configure(options Options) (err error) {
 		flags = append(flags, "--feature-gates=MutatingAdmissionPolicy=true",
 			"--runtime-config=admissionregistration.k8s.io/v1beta1=true")
 	}
+	if s.Minor < 33 { // or the server drops procMount and hostUsers before any policy sees them
+		flags = append(flags, "--feature-gates=ProcMountType=true,UserNamespacesSupport=true")
+	}
 	if options.AuditLog {
 		if err := os.WriteFile(s.path("audit.yaml"), []byte(auditPolicy), 0o600); err != nil {
 			return err

@@ -118,6 +118,9 @@ func replay(t *testing.T, s *harness.Server, c *policytest.Case, group string) (
 	if unjudged.Verdict == harness.Error && !mutates { // a mutator may make it valid
 		t.Skip("the server refuses it without any policy: ", unjudged.Message)
 	}
+	if strings.Contains(unjudged.Text(), "unknown field") {
+		t.Skip("the server is older than a field of the case: ", unjudged.Text())
+	}
 	client := s.As(t, cmp.Or(user.Username, admission.DefaultUser), append(slices.Clone(user.Groups), group)...)
 	want := cmp.Or(harness.Verdict(c.Want.Verdict), harness.Allow)
 	compare := func() error {
