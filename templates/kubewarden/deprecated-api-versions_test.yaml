@@ -28,6 +28,20 @@ cases:
     settings: {kubernetes_version: 1.25.0, deny_on_deprecation: false}
     object: *old
     verdict: deny
+  - name: one of cert-manager's kinds
+    settings: {kubernetes_version: 1.34.0}
+    cluster:
+      - apiVersion: apiextensions.k8s.io/v1
+        kind: CustomResourceDefinition
+        metadata: {name: issuers.cert-manager.io}
+        spec:
+          group: cert-manager.io
+          scope: Namespaced
+          names: {kind: Issuer, plural: issuers}
+          versions: [{name: v1beta1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}}]
+    object: {apiVersion: cert-manager.io/v1beta1, kind: Issuer}
+    verdict: deny
+    message: cert-manager.io/v1beta1 Issuer cannot be used.
   - name: a release without its patch number
     settings: {kubernetes_version: "1.34"}
     object: *old

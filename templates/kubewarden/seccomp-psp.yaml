@@ -66,6 +66,6 @@ spec:
       message: "Resource violations: ${complaint(container.securityContext.seccompProfile, 'container')}"
     - for: container in containers
       when: size(types) > 0 && !('Unconfined' in types)
-      require: hasProfile(podSpec) || hasProfile(container)
+      require: hasProfile(podSpec) || hasProfile(container) || isWindows
       field: container.securityContext.seccompProfile
       message: "Resource violations: The Pod or the container must set a seccomp profile of type ${types.join(' or ')}."

@@ -38,6 +38,9 @@ cases:
     podSpec: {containers: [{securityContext: *confined}, {name: bare}]}
     verdict: deny
     messages: [must set a seccomp profile of type RuntimeDefault or Localhost. (container bare)]
+  - name: a Windows Pod cannot have one
+    podSpec: {os: {name: windows}}
+    verdict: allow
   - name: no profile passes where Unconfined does
     settings: {profile_types: [RuntimeDefault, Unconfined]}
     container: {}

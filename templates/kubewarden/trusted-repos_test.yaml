@@ -25,6 +25,16 @@ cases:
     podSpec: {initContainers: [{name: setup, image: busybox:1}]}
     verdict: deny
     paths: ["spec.containers[setup].image"]
+  - name: an init container without an image hides no other
+    settings: {registries: {reject: [quay.io]}}
+    object:
+      apiVersion: v1
+      kind: Pod
+      spec:
+        containers: [{name: app, image: app:1}]
+        initContainers: [{name: blank}, {name: setup, image: quay.io/setup:1}]
+    verdict: deny
+    paths: ["spec.containers[setup].image"]
   - name: an ephemeral container
     container: {}
     subresource: ephemeralcontainers
