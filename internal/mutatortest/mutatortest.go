@@ -24,10 +24,15 @@ type Install func(t *testing.T, sources []string) []Admit
 
 // Run tests the properties on so many generated objects, and on the largest.
 func Run(t *testing.T, install Install, objects int) {
-	bundles := install(t, append([]string{strings.Join(gated, "\n---\n"), strings.Join(ungated, "\n---\n")}, ungated...))
-	alone := bundles[2:]
+	sources := append([]string{strings.Join(gated, "\n---\n"), strings.Join(ungated, "\n---\n")}, ungated...)
+	for _, source := range ungated {
+		sources = append(sources, strings.Replace(source, "mutating: true", "mutating: false", 1))
+	}
+	bundles := install(t, sources)
+	alone, forbidding := bundles[2:2+len(ungated)], bundles[2+len(ungated):]
 	t.Run("behind a gate", func(t *testing.T) { actAsOneByOne(t, bundles[0], alone[:len(gated)], objects) })
 	t.Run("reading the namespace", func(t *testing.T) { actAsOneByOne(t, bundles[1], alone, objects) })
+	t.Run("where mutating is forbidden", func(t *testing.T) { leaveNothingToChange(t, alone, forbidding, objects) })
 	t.Run("at the ceilings", func(t *testing.T) { fitTheCeilings(t, bundles[0]) })
 }
 
@@ -56,6 +61,16 @@ func actAsOneByOne(t *testing.T, fused Admit, alone []Admit, objects int) {
 	for i := 1; i < len(acted); i++ { // the first one's changes cannot be told from the defaults
 		if !acted[i] {
 			t.Errorf("no object was changed by\n%s", ungated[i])
+		}
+	}
+}
+
+// leaveNothingToChange has each rule's result judged by the rule with mutating: false.
+func leaveNothingToChange(t *testing.T, alone, forbidding []Admit, objects int) {
+	r := rand.New(rand.NewPCG(2, 0))
+	for i, judge := range forbidding {
+		for range objects / 3 {
+			judge(t, alone[i](t, randomObject(r)))
 		}
 	}
 }
