@@ -46,7 +46,11 @@ type Expr struct {
 	note  string // printed as a comment; no part of the expression's identity
 	key   Key
 	nodes int
+	// names has the bit of each variable in it, so that most searches can end early.
+	names uint64
 }
+
+func nameBit(name string) uint64 { return 1 << (maphash.String(seed, name) % 64) }
 
 // A Key is the same for equal expressions, within one run of the program.
 type Key uint64
@@ -61,10 +65,13 @@ func node(e Expr) *Expr {
 	for _, v := range e.Vars {
 		_, _ = h.WriteString(v + ",")
 	}
-	e.nodes = 1
+	e.nodes, e.names = 1, 0
+	if e.Kind == IdentKind {
+		e.names = nameBit(e.Name)
+	}
 	for _, arg := range e.Args {
 		maphash.WriteComparable(&h, arg.key)
-		e.nodes = min(e.nodes+arg.nodes, 1<<30)
+		e.nodes, e.names = min(e.nodes+arg.nodes, 1<<30), e.names|arg.names
 	}
 	e.key = Key(h.Sum64())
 	return &e

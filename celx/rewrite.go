@@ -1,7 +1,8 @@
 package celx
 
 import (
-	"maps"
+	"cmp"
+	"math"
 	"slices"
 	"strconv"
 )
@@ -47,34 +48,68 @@ type Bindings map[string]*Expr
 
 // Substitute puts expressions in place of free variables. A loop variable that
 // would capture one of theirs is renamed.
-func Substitute(e *Expr, bindings Bindings) *Expr {
-	substitute := func(arg *Expr) *Expr { return Substitute(arg, bindings) }
+func Substitute(e *Expr, bindings Bindings) *Expr { return newSubstitution(bindings).apply(e) }
+
+type substitution struct {
+	bindings Bindings
+	names    uint64
+	// done spares doing a definition again at each of its uses.
+	done map[*Expr]*Expr
+}
+
+func newSubstitution(bindings Bindings) *substitution {
+	s := &substitution{bindings: bindings, done: map[*Expr]*Expr{}}
+	for name := range bindings {
+		s.names |= nameBit(name)
+	}
+	return s
+}
+
+func (s *substitution) apply(e *Expr) *Expr {
 	switch {
-	case e.Value != nil:
+	case e.names&s.names == 0:
 		return e
-	case e.Kind == IdentKind && bindings[e.Name] != nil:
-		return bindings[e.Name]
-	case e.Kind != LoopKind:
-		return e.with(mapEach(e.Args, substitute))
+	case e.Kind == IdentKind:
+		return cmp.Or(s.bindings[e.Name], e)
+	case s.done[e] != nil:
+	case e.Kind == LoopKind:
+		s.done[e] = s.applyToLoop(e)
+	default:
+		s.done[e] = e.with(mapEach(e.Args, s.apply))
 	}
-	over := substitute(e.Args[0])
-	inner := Bindings{}
-	for _, body := range e.Args[1:] {
-		body.visitFree(e.Vars, func(name string) { inner[name] = bindings[name] })
-	}
-	vars := slices.Clone(e.Vars)
-	for i, v := range vars {
-		if inner.mention(v) {
-			vars[i] = e.unusedName(v, inner)
-			inner[v] = Ident(vars[i])
+	return s.done[e]
+}
+
+func (s *substitution) applyToLoop(e *Expr) *Expr {
+	over, vars := s.apply(e.Args[0]), e.Vars
+	if slices.ContainsFunc(vars, func(v string) bool { return s.bindings[v] != nil || s.bindings.mention(v) }) {
+		inner := Bindings{}
+		for _, body := range e.Args[1:] {
+			body.visitFree(e.Vars, anyName, func(name string) { inner[name] = s.bindings[name] })
 		}
+		vars = slices.Clone(vars)
+		for i, v := range vars {
+			if inner.mention(v) {
+				vars[i] = e.unusedName(v, inner)
+				inner[v] = Ident(vars[i])
+			}
+		}
+		s = newSubstitution(inner)
 	}
-	bindings = inner
-	return Loop(e.Name, over, vars, mapEach(e.Args[1:], substitute)...).notedIfBare(e.note)
+	bodies := mapEach(e.Args[1:], s.apply)
+	if over == e.Args[0] && slices.Equal(bodies, e.Args[1:]) && slices.Equal(vars, e.Vars) {
+		return e
+	}
+	return Loop(e.Name, over, vars, bodies...).notedIfBare(e.note)
 }
 
 func (b Bindings) mention(name string) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(b)), func(e *Expr) bool { return e != nil && e.Mentions(name) })
+	for _, e := range b {
+		if e != nil && e.Mentions(name) {
+			return true
+		}
+	}
+	return false
 }
 
 func (e *Expr) unusedName(base string, bindings Bindings) string {
@@ -86,7 +121,10 @@ func (e *Expr) unusedName(base string, bindings Bindings) string {
 	}
 }
 
-func (e *Expr) visitFree(bound []string, visit func(name string)) {
+const anyName = math.MaxUint64
+
+// visitFree visits the free variables, at least those whose bits are in names.
+func (e *Expr) visitFree(bound []string, names uint64, visit func(name string)) {
 	if e.Kind == IdentKind && !slices.Contains(bound, e.Name) {
 		visit(e.Name)
 	}
@@ -94,16 +132,19 @@ func (e *Expr) visitFree(bound []string, visit func(name string)) {
 		if e.Kind == LoopKind && i == 1 {
 			bound = slices.Concat(bound, e.Vars)
 		}
-		if arg.Value == nil {
-			arg.visitFree(bound, visit)
+		if arg.names&names != 0 {
+			arg.visitFree(bound, names, visit)
 		}
 	}
 }
 
 // Mentions reports whether any of the variables is free in e.
 func (e *Expr) Mentions(names ...string) bool {
-	found := false
-	e.visitFree(nil, func(name string) { found = found || slices.Contains(names, name) })
+	found, bits := false, uint64(0)
+	for _, name := range names {
+		bits |= nameBit(name)
+	}
+	e.visitFree(nil, bits, func(name string) { found = found || slices.Contains(names, name) })
 	return found
 }
 

@@ -37,8 +37,8 @@ func compileAll(p *plan.Plan, target celx.Version) error {
 	seen := map[celx.Key]bool{}
 	for _, policy := range p.Policies {
 		for _, e := range policy.Exprs() {
-			if !seen[e.Key()] {
-				seen[e.Key()] = true
+			if outline := e.Outline(); !seen[outline] {
+				seen[outline] = true
 				workers.Go(func() error {
 					_, err := celx.EnvFor(target).Check(e.String())
 					return err

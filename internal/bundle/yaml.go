@@ -3,34 +3,51 @@ package bundle
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/admitc/admitc/internal/parallel"
 )
 
 // Marshal writes Kubernetes objects as YAML for review: fields in the order of
 // their types, CEL in blocks, and short lists on one line.
 func Marshal[T any](objects ...T) ([]byte, error) {
+	type document struct {
+		text []byte
+		err  error
+	}
+	var texts [][]byte
+	for d := range parallel.Map(slices.Values(objects), func(object T) (d document) {
+		d.text, d.err = marshalOne(object)
+		return d
+	}) {
+		if d.err != nil {
+			return nil, d.err
+		}
+		texts = append(texts, d.text)
+	}
+	return bytes.Join(texts, []byte("---\n")), nil
+}
+
+// marshalOne has an encoder of its own, since one keeps all that it has written in memory.
+func marshalOne(object any) ([]byte, error) {
+	text, err := json.Marshal(object)
+	if err != nil {
+		return nil, err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	node, err := readNode(decoder)
+	if err != nil {
+		return nil, err
+	}
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
-	for _, object := range objects {
-		text, err := json.Marshal(object)
-		if err != nil {
-			return nil, err
-		}
-		decoder := json.NewDecoder(bytes.NewReader(text))
-		decoder.UseNumber()
-		node, err := readNode(decoder)
-		if err != nil {
-			return nil, err
-		}
-		if err := encoder.Encode(tidy(node)); err != nil {
-			return nil, err
-		}
-	}
-	err := encoder.Close()
+	err = errors.Join(encoder.Encode(tidy(node)), encoder.Close())
 	return out.Bytes(), err
 }
 

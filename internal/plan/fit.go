@@ -90,7 +90,7 @@ func (p *Policy) excess() string {
 	}
 	total := 0
 	for _, e := range p.Exprs() {
-		text := celx.Format(e)
+		text := p.format(e)
 		// In the copy, JSON spells each of these with six characters.
 		total += len(text) + 5*(strings.Count(text, "&")+strings.Count(text, "<")+strings.Count(text, ">"))
 		if len(text) > celx.MaxLength || total > maxPolicyBytes {

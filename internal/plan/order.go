@@ -47,6 +47,9 @@ func canMeet(a, b *clause) bool {
 
 // collide reports whether the order of two clauses matters, and one policy can fix it.
 func collide(a, b *clause) bool {
+	if x, y := a.rule.Namespace, b.rule.Namespace; x != y && x != "" && y != "" {
+		return false // as canMeet would say, but this is asked of every pair
+	}
 	aKind, _ := a.params()
 	bKind, _ := b.params()
 	return a.shape == b.shape && aKind == nil && bKind == nil && (affects(a, b) || affects(b, a))

@@ -12,6 +12,7 @@ import (
 	"github.com/admitc/admitc/celx"
 	"github.com/admitc/admitc/internal/bundle"
 	"github.com/admitc/admitc/internal/diag"
+	"github.com/admitc/admitc/internal/parallel"
 	"github.com/admitc/admitc/internal/rule"
 )
 
@@ -53,13 +54,25 @@ func New(rules []*rule.Rule, exceptions []rule.Exception, opts Options, log *dia
 			}
 		}
 	}
-	for _, clauses := range p.fuseMutators(mutating) {
-		plan.Policies = append(plan.Policies, p.fit(clauses, true, 0)...)
-	}
-	for _, clauses := range buckets(validating, p.fusionKey) {
-		plan.Policies = append(plan.Policies, p.fit(clauses, false, 0)...)
-	}
+	plan.Policies = append(p.fitAll(p.fuseMutators(mutating), true), p.fitAll(buckets(validating, p.fusionKey), false)...)
 	return plan
+}
+
+// fitAll builds the policies of each set of clauses, on all cores.
+func (p *planner) fitAll(sets [][]*clause, mutating bool) (policies []*Policy) {
+	type outcome struct {
+		policies []*Policy
+		log      diag.Log
+	}
+	for o := range parallel.Map(slices.Values(sets), func(clauses []*clause) *outcome {
+		o := &outcome{}
+		o.policies = (&planner{p.Options, p.exceptions, &o.log}).fit(clauses, mutating, 0)
+		return o
+	}) {
+		policies = append(policies, o.policies...)
+		p.log.Merge(&o.log)
+	}
+	return policies
 }
 
 // tidy shortens a condition that the compiler has put together from many.

@@ -34,6 +34,7 @@ type Policy struct {
 	slots    []slot
 	scope    bundle.Scope
 	fallback string
+	texts    map[*celx.Expr]string
 }
 
 // A Validation is a condition, with the message that is shown if it fails.
@@ -41,7 +42,7 @@ type Validation struct{ Holds, Message *celx.Expr }
 
 func (p *planner) newPolicy(clauses []*clause, mutating bool) *Policy {
 	first := clauses[0]
-	policy := &Policy{Shape: first.shape.name, Action: first.rule.Action, clauses: clauses, scope: commonScope(clauses)}
+	policy := &Policy{Shape: first.shape.name, Action: first.rule.Action, clauses: clauses, scope: commonScope(clauses), texts: map[*celx.Expr]string{}}
 	for _, c := range clauses {
 		policy.Rules = append(policy.Rules, c.rule)
 		if mutating {
@@ -111,6 +112,14 @@ func deletesRegistrations(s slot) bool {
 		})
 }
 
+// format remembers each text, as it is both measured and written.
+func (p *Policy) format(e *celx.Expr) string {
+	if p.texts[e] == "" {
+		p.texts[e] = celx.Format(e)
+	}
+	return p.texts[e]
+}
+
 // AddTo writes the policy and its binding as objects of a bundle. What the
 // server would fill in is written out, so that GitOps tools see no drift.
 func (p *Policy) AddTo(b *bundle.Bundle, bundleName string) {
@@ -134,11 +143,11 @@ func (p *Policy) AddTo(b *bundle.Bundle, bundleName string) {
 		conditions = append(conditions, admissionv1.MatchCondition{Name: "removable", Expression: celx.Format(condition)})
 	}
 	if !p.Gate.IsTrue() {
-		conditions = append(conditions, admissionv1.MatchCondition{Name: "gate", Expression: celx.Format(celx.ToBool(p.Gate))})
+		conditions = append(conditions, admissionv1.MatchCondition{Name: "gate", Expression: p.format(celx.ToBool(p.Gate))})
 	}
 	var variables []admissionv1.Variable
 	for _, v := range p.Variables {
-		variables = append(variables, admissionv1.Variable{Name: v.Name, Expression: celx.Format(v.Expr)})
+		variables = append(variables, admissionv1.Variable{Name: v.Name, Expression: p.format(v.Expr)})
 	}
 	failurePolicy, action := admissionv1.Fail, admissionv1.Deny
 	if p.Action == bundle.Warn {
@@ -152,7 +161,7 @@ func (p *Policy) AddTo(b *bundle.Bundle, bundleName string) {
 		}}
 		for _, m := range p.Mutations {
 			policy.Spec.Mutations = append(policy.Spec.Mutations, admissionv1.Mutation{
-				PatchType: admissionv1.PatchTypeJSONPatch, JSONPatch: &admissionv1.JSONPatch{Expression: celx.Format(m)},
+				PatchType: admissionv1.PatchTypeJSONPatch, JSONPatch: &admissionv1.JSONPatch{Expression: p.format(m)},
 			})
 		}
 		b.Mutators = append(b.Mutators, policy)
@@ -164,7 +173,7 @@ func (p *Policy) AddTo(b *bundle.Bundle, bundleName string) {
 	}
 	var validations []admissionv1.Validation
 	for _, v := range p.Validations {
-		validation := admissionv1.Validation{Expression: celx.Format(v.Holds), Message: p.fallback, MessageExpression: celx.Format(v.Message)}
+		validation := admissionv1.Validation{Expression: p.format(v.Holds), Message: p.fallback, MessageExpression: p.format(v.Message)}
 		if reason := p.clauses[0].checks[0].reason; reason != "" {
 			validation.Reason = &reason
 		}
