@@ -18,6 +18,12 @@ import (
 // A File is a source, or one file of a bundle.
 type File = document.File
 
+// A Bundle holds a compiled bundle's objects.
+type Bundle = bundle.Bundle
+
+// A Pos is a place in a source.
+type Pos = diag.Pos
+
 // A Diagnostic is an error or a notice, with its place in a source.
 type Diagnostic = diag.Diagnostic
 
@@ -26,7 +32,7 @@ type Result struct {
 	// Files are named relative to the bundle's folder. Load leaves them out.
 	Files []File
 	// Bundle holds the same objects, for evaluating them.
-	Bundle *bundle.Bundle
+	Bundle *Bundle
 	// Landings say where each rule went.
 	Landings []Landing
 	Notices  []Diagnostic

@@ -10,9 +10,9 @@ import (
 
 // A Landing says where a rule went.
 type Landing struct {
-	Rule      bundle.Ref
-	Action    bundle.Action
-	Placement bundle.Placement
+	Rule      Ref
+	Action    Action
+	Placement Placement
 	Mutates   bool
 	// Policies names the native policies that hold it.
 	Policies []string
@@ -22,10 +22,28 @@ type Landing struct {
 	Differences []string
 }
 
-// The placements of a Kubewarden policy that fails the build.
+// A Ref identifies a rule.
+type Ref = bundle.Ref
+
+// An Action is what happens to a request that breaks a rule.
+type Action = bundle.Action
+
+// The actions.
 const (
-	Unsupported bundle.Placement = "unsupported" // it needs something that admitc lacks
-	Refused     bundle.Placement = "refused"     // an error says why
+	Warn = bundle.Warn
+	Deny = bundle.Deny
+)
+
+// A Placement is where a rule is evaluated.
+type Placement = bundle.Placement
+
+// The placements. The last two are those of a Kubewarden policy that fails the build.
+const (
+	Native      Placement = bundle.Native
+	Webhook     Placement = bundle.Webhook
+	Split       Placement = bundle.Split  // a group with members on both sides
+	Unsupported Placement = "unsupported" // it needs something that admitc lacks
+	Refused     Placement = "refused"     // an error says why
 )
 
 func (b *build) landings() []Landing {

@@ -45,6 +45,18 @@ const (
 
 const noMutatingAPI = "none"
 
+// MutatingAPIs lists the values of Options.MutatingAPI.
+func MutatingAPIs() []string { return []string{"v1", "v1beta1", noMutatingAPI} }
+
+// KubeVersions lists the targets that admitc knows. It accepts later ones too.
+func KubeVersions() []string {
+	var versions []string
+	for v := validatingV1; v <= celx.Newest; v++ {
+		versions = append(versions, v.String())
+	}
+	return versions
+}
+
 // settings are Options once they are resolved and checked.
 type settings struct {
 	target                          celx.Version
@@ -77,7 +89,7 @@ func (o Options) resolve(b source.Bundle, log *diag.Log) settings {
 		log.Add(at(o.KubeVersion, "spec", "kubeVersion"), err)
 		s.target = MutatingV1
 	}
-	apis := []string{"v1", "v1beta1", noMutatingAPI}
+	apis := MutatingAPIs()
 	switch pos := at(o.MutatingAPI, "spec", "mutatingAPI"); {
 	case s.mutatingAPI == "" && s.target >= MutatingV1:
 		s.mutatingAPI = "v1"

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -18,10 +19,16 @@ var errFindings = errors.New("findings")
 
 func main() { os.Exit(run()) }
 
-func run() int {
+func rootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "admitc",
-		Short:         "Compile admission policy into Kubernetes' own policy objects",
+		Use:   "admitc",
+		Short: "Compile admission policy into Kubernetes' own policy objects",
+		Long: "Compile Deployment Safeguards, Pod Security Standards and Kubewarden policies into\n" +
+			"Kubernetes' own admission policies.\n\n" +
+			"The exit status is 1 for denials, failed tests or differences, and 2 if the job could not be done.",
+		Example: "  admitc init --pss-level Restricted > policy.yaml\n" +
+			"  admitc check -p policy.yaml apps/\n" +
+			"  admitc compile policy.yaml -o bundle && kubectl apply -k bundle",
 		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
@@ -40,9 +47,26 @@ func run() int {
 		costCommand(),
 		templatesCommand(),
 		explainCommand(),
+		schemaCommand(),
 		versionCommand(),
 	)
-	switch err := root.Execute(); {
+	addCompletion(root)
+	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl-") {
+		presentAsPlugin(root)
+	}
+	return root
+}
+
+// presentAsPlugin words the help for a binary named kubectl-admitc.
+func presentAsPlugin(root *cobra.Command) {
+	root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl admitc"}
+	for _, cmd := range append(root.Commands(), root) {
+		cmd.Example = strings.ReplaceAll(cmd.Example, " admitc ", " kubectl admitc ")
+	}
+}
+
+func run() int {
+	switch err := rootCommand().Execute(); {
 	case err == nil:
 		return 0
 	case errors.Is(err, errFindings):

@@ -13,7 +13,9 @@ import (
 
 var update = flag.Bool("update", false, "rewrite the scripts' expected output")
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"admitc": main}) }
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"admitc": main, "kubectl-admitc": main})
+}
 
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{

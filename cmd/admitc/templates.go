@@ -4,7 +4,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/admitc/admitc/internal/describe"
-	"github.com/admitc/admitc/internal/template"
 )
 
 func templatesCommand() *cobra.Command {
@@ -19,13 +18,11 @@ func templatesCommand() *cobra.Command {
 
 func explainCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "explain RULE",
-		Short:   "Show a rule's settings, messages, fix and CEL",
-		Example: "  admitc explain no-latest-tag",
-		Args:    cobra.ExactArgs(1),
-		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-			return template.Names(template.Builtins()), cobra.ShellCompDirectiveNoFileComp
-		},
-		RunE: func(cmd *cobra.Command, args []string) error { return describe.Explain(cmd.OutOrStdout(), args[0]) },
+		Use:               "explain RULE",
+		Short:             "Show a rule's settings, messages, fix and CEL",
+		Example:           "  admitc explain no-latest-tag",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeRule,
+		RunE:              func(cmd *cobra.Command, args []string) error { return describe.Explain(cmd.OutOrStdout(), args[0]) },
 	}
 }

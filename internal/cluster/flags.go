@@ -50,11 +50,25 @@ type Context struct {
 	timeout  time.Duration
 }
 
+// ContextNames lists the contexts of a kubeconfig, or of the default one.
+func ContextNames(kubeconfig string) []string {
+	file, err := loadingRules(kubeconfig).Load()
+	if err != nil {
+		return nil
+	}
+	return slices.Sorted(maps.Keys(file.Contexts))
+}
+
+func loadingRules(kubeconfig string) *clientcmd.ClientConfigLoadingRules {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath, rules.MigrationRules = kubeconfig, nil
+	return rules
+}
+
 // Contexts are the clusters that the flags select. In a Pod without a
 // kubeconfig, that is the Pod's own.
 func (f *Flags) Contexts() ([]Context, error) {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath, rules.MigrationRules = f.kubeconfig, nil
+	rules := loadingRules(f.kubeconfig)
 	file, err := rules.Load()
 	if err != nil {
 		return nil, err

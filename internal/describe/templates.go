@@ -35,7 +35,7 @@ func Templates(w io.Writer) error {
 			family = t.Family
 			fmt.Fprintln(table, familyTitles[family])
 		}
-		fmt.Fprintf(table, "  %s\t%s\t%s\n", t.Name, strings.Join(traits(t), ", "), firstSentence(t.Description))
+		fmt.Fprintf(table, "  %s\t%s\t%s\n", t.Name, strings.Join(traits(t), ", "), Summary(t))
 	}
 	return table.Flush()
 }
@@ -56,8 +56,9 @@ func traits(t *template.Template) []string {
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
-func firstSentence(text string) string {
-	first, _, _ := strings.Cut(oneLine(text), ". ")
+// Summary is the first sentence of a rule's description.
+func Summary(t *template.Template) string {
+	first, _, _ := strings.Cut(oneLine(t.Description), ". ")
 	return strings.TrimSuffix(first, ".")
 }
 

@@ -78,7 +78,7 @@ func (d *decoder) decode(n *Node, v reflect.Value, name string) {
 			v.SetMapIndex(reflect.ValueOf(f.Key).Convert(v.Type().Key()), value)
 		}
 	case kind == reflect.Struct && is(Map):
-		fields := jsonFields(v.Type())
+		fields := FieldsOf(v.Type())
 		for _, f := range n.Fields {
 			if index, known := fields[f.Key]; known {
 				d.decode(f.Value, v.FieldByIndex(index), f.Key)
@@ -117,14 +117,15 @@ func pick(name, text string, values []string) (string, error) {
 	return "", errors.New(diag.Unknown(name, text, values))
 }
 
-func jsonFields(t reflect.Type) map[string][]int {
+// FieldsOf gives the index of each field that Decode fills in a struct, by its key.
+func FieldsOf(t reflect.Type) map[string][]int {
 	fields := map[string][]int{}
 	for i := range t.NumField() {
 		f := t.Field(i)
 		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
 		switch {
 		case f.Anonymous && name == "":
-			for inner, index := range jsonFields(f.Type) {
+			for inner, index := range FieldsOf(f.Type) {
 				fields[inner] = append([]int{i}, index...)
 			}
 		case f.IsExported() && name != "-":

@@ -48,7 +48,8 @@ type Want struct {
 	Refused string `json:"refused"`
 }
 
-type testFile struct {
+// A FileSpec is a document of kind: Test.
+type FileSpec struct {
 	APIVersion string `json:"apiVersion"`
 	Kind       string `json:"kind"`
 	Metadata   struct {
@@ -72,7 +73,8 @@ type setup struct {
 	Images    Images                     `json:"images"`
 }
 
-type testCase struct {
+// A CaseSpec is a case as it is written.
+type CaseSpec struct {
 	Name string `json:"name"`
 	setup
 	Object      *document.Node `json:"object"`

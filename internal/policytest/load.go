@@ -42,7 +42,7 @@ func Load(paths ...string) ([]*Case, error) {
 func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
 
 func loadFile(doc *document.Node, log *diag.Log) []*Case {
-	var file testFile
+	var file FileSpec
 	if !doc.Decode(&file, log) {
 		return nil
 	}
@@ -54,7 +54,7 @@ func loadFile(doc *document.Node, log *diag.Log) []*Case {
 	}
 	var cases []*Case
 	for _, node := range file.Cases {
-		var written testCase
+		var written CaseSpec
 		if node.Decode(&written, log) {
 			written.inherit(file.setup)
 			cases = append(cases, written.resolve(node.Pos, log))
@@ -81,7 +81,7 @@ func (s *setup) inherit(file setup) {
 	}
 }
 
-func (t *testCase) resolve(pos diag.Pos, log *diag.Log) *Case {
+func (t *CaseSpec) resolve(pos diag.Pos, log *diag.Log) *Case {
 	c := &Case{Name: t.Name, Pos: pos, Template: t.Template, Images: t.Images, Want: t.Want}
 	if t.Name == "" {
 		log.Errorf(pos, "the case has no name")

@@ -29,7 +29,7 @@ const (
 	defaultImage     = "registry.example.com/app:1.0"
 )
 
-func (t *testCase) request(log *diag.Log) (admission.Request, error) {
+func (t *CaseSpec) request(log *diag.Log) (admission.Request, error) {
 	r := admission.Request{Operation: apiserver.Operation(t.Operation), Subresource: t.Subresource, Namespace: t.Namespace}
 	if t.User != nil {
 		r.User = *t.User
@@ -76,7 +76,7 @@ func (t *testCase) request(log *diag.Log) (admission.Request, error) {
 }
 
 // pod writes out the podSpec and container shorthands.
-func (t *testCase) pod(log *diag.Log) *unstructured.Unstructured {
+func (t *CaseSpec) pod(log *diag.Log) *unstructured.Unstructured {
 	spec, container := map[string]any{}, map[string]any{}
 	t.PodSpec.Decode(&spec, log)
 	t.Container.Decode(&container, log)

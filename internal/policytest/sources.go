@@ -17,7 +17,7 @@ import (
 
 // sources gathers a case's policy: files, documents written in place, and a
 // source that uses its template.
-func (t *testCase) sources(c *Case, log *diag.Log) (files []document.File) {
+func (t *CaseSpec) sources(c *Case, log *diag.Log) (files []document.File) {
 	for _, node := range t.Policy.Unpack() {
 		if node.Kind == document.String {
 			files = append(files, readPath(node, log)...)

@@ -106,19 +106,21 @@ func (l *loader) load(doc *document.Node) {
 	}
 }
 
-// envelope reads what surrounds the spec of one of admitc's own kinds. It
-// reports false if the document cannot be used.
+// An Envelope is what surrounds the spec of one of admitc's own kinds.
+type Envelope struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Metadata   struct {
+		Name        string            `json:"name"`
+		Labels      map[string]string `json:"labels"`
+		Annotations map[string]string `json:"annotations"`
+	} `json:"metadata"`
+	Spec *document.Node `json:"spec"`
+}
+
+// envelope reports false if the document cannot be used.
 func envelope(doc *document.Node, log *diag.Log) (name string, spec *document.Node, ok bool) {
-	var e struct {
-		APIVersion string `json:"apiVersion"`
-		Kind       string `json:"kind"`
-		Metadata   struct {
-			Name        string            `json:"name"`
-			Labels      map[string]string `json:"labels"`
-			Annotations map[string]string `json:"annotations"`
-		} `json:"metadata"`
-		Spec *document.Node `json:"spec"`
-	}
+	var e Envelope
 	doc.Decode(&e, log)
 	if e.Spec == nil {
 		e.Spec = &document.Node{Pos: doc.Pos, Kind: document.Map}

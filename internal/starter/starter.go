@@ -39,6 +39,9 @@ var platforms = map[string][]string{
 	},
 }
 
+// Platforms lists the values of Options.Platform.
+func Platforms() []string { return slices.Sorted(maps.Keys(platforms)) }
+
 //go:embed starter.yaml.tmpl
 var layout string
 
@@ -51,7 +54,7 @@ func Write(w io.Writer, opts Options) error {
 
 	system, known := platforms[strings.ToLower(opts.Platform)]
 	if !known && opts.Platform != "" {
-		errs = append(errs, errors.New(diag.Unknown("platform", opts.Platform, slices.Collect(maps.Keys(platforms)))))
+		errs = append(errs, errors.New(diag.Unknown("platform", opts.Platform, Platforms())))
 	}
 	excluded := slices.Concat(strings.Fields(strings.Join(opts.ExcludedNamespaces, " ")), system)
 	for _, name := range excluded {

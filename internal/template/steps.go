@@ -13,7 +13,7 @@ import (
 	"github.com/admitc/admitc/internal/kube"
 )
 
-func parseLogic(t *Template, s *spec, env *celx.Env, log *diag.Log) *Logic {
+func parseLogic(t *Template, s *Spec, env *celx.Env, log *diag.Log) *Logic {
 	top := newScope(t, env, log)
 	top.define(s.Let)
 	l := &Logic{When: top.condition(s.When)}
@@ -92,14 +92,17 @@ func orEmpty(list *celx.Expr) *celx.Expr {
 	return celx.OrElse(celx.EmptyList, root, fields...)
 }
 
+// A CheckSpec is an item of checks or settingsChecks.
+type CheckSpec struct {
+	stepSpec
+	Require *document.Node `json:"require"`
+	Message *document.Node `json:"message"`
+	Field   *document.Node `json:"field"`
+	Notice  bool           `json:"notice"`
+}
+
 func (s *scope) check(n *document.Node) Step {
-	var spec struct {
-		stepSpec
-		Require *document.Node `json:"require"`
-		Message *document.Node `json:"message"`
-		Field   *document.Node `json:"field"`
-		Notice  bool           `json:"notice"`
-	}
+	var spec CheckSpec
 	if n.Decode(&spec, s.log) && (spec.Require == nil || spec.Message == nil) {
 		s.log.Errorf(n.Pos, "a check needs require and message")
 	}
@@ -109,15 +112,18 @@ func (s *scope) check(n *document.Node) Step {
 	return step
 }
 
+// A MutationSpec is an item of mutations.
+type MutationSpec struct {
+	stepSpec
+	Set     *document.Node `json:"set"`
+	Default *document.Node `json:"default"`
+	Append  *document.Node `json:"append"`
+	Remove  *document.Node `json:"remove"`
+	Value   *document.Node `json:"value"`
+}
+
 func (s *scope) mutation(n *document.Node) Step {
-	var spec struct {
-		stepSpec
-		Set     *document.Node `json:"set"`
-		Default *document.Node `json:"default"`
-		Append  *document.Node `json:"append"`
-		Remove  *document.Node `json:"remove"`
-		Value   *document.Node `json:"value"`
-	}
+	var spec MutationSpec
 	valid := n.Decode(&spec, s.log)
 	step, inner := s.step(n.Pos, spec.stepSpec)
 	edits := slices.DeleteFunc([]Edit{Set, Default, Append, Remove}, func(e Edit) bool { return n.Get(string(e)) == nil })

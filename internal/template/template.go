@@ -79,7 +79,8 @@ type operation string
 
 func (operation) Values() []string { return []string{"CREATE", "UPDATE", "DELETE", "CONNECT"} }
 
-type spec struct {
+// Spec is the spec of kind: Template.
+type Spec struct {
 	Header
 	Resources      []*document.Node `json:"resources"`
 	Operations     []operation      `json:"operations"`
@@ -124,8 +125,8 @@ func must(log *diag.Log) {
 	}
 }
 
-func parseHeader(name string, node *document.Node, log *diag.Log) (*Template, *spec) {
-	s := &spec{Operations: []operation{"CREATE", "UPDATE"}}
+func parseHeader(name string, node *document.Node, log *diag.Log) (*Template, *Spec) {
+	s := &Spec{Operations: []operation{"CREATE", "UPDATE"}}
 	if node.Decode(s, log) && len(s.Checks)+len(s.Mutations) == 0 && name != CELPolicy {
 		log.Errorf(node.Pos, "the template has no checks and no mutations")
 	}
