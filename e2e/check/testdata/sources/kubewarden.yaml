@@ -75,3 +75,15 @@ spec:
       module: registry://ghcr.io/kubewarden/policies/pod-privileged:v1.0.0
   expression: trusted() || tagged() && unprivileged()
   message: Images from elsewhere need a tag and no privileges.
+---
+apiVersion: policies.kubewarden.io/v1
+kind: ClusterAdmissionPolicy
+metadata: {name: volumes}
+spec:
+  module: registry://ghcr.io/kubewarden/policies/volumes-psp:v1.0.0
+  mode: protect
+  mutating: false
+  namespaceSelector: {matchExpressions: [{key: kubernetes.io/metadata.name, operator: In, values: [shop]}]}
+  rules: [{apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE]}]
+  # Without projected, the verdict turns on the token that the server adds.
+  settings: {allowedTypes: [configMap, secret, emptyDir]}
