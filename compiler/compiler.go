@@ -64,6 +64,7 @@ func Compile(sources []File, opts Options) (*Result, error) {
 	}
 	var err error
 	result.Files, err = b.files()
+	result.Notices = log.Notices()
 	return result, err
 }
 

@@ -174,6 +174,9 @@ func (b *build) addWebhookFiles(add func(file, version, kind string, object runt
 		return nil, nil
 	}
 	objects, err := deploy.Objects(b.name, b.webhook.Spec, b.bundle)
+	if err == nil {
+		err = b.noteSelfDenial(objects["webhook.yaml"])
+	}
 	if err != nil {
 		return nil, err
 	}

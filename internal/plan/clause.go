@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/admitc/admitc/celx"
+	"github.com/admitc/admitc/internal/bundle"
 	"github.com/admitc/admitc/internal/rule"
 	"github.com/admitc/admitc/internal/template"
 )
@@ -116,7 +117,11 @@ func (c *clause) part(suffix string, checks []check) *clause {
 
 // identity is the same for a clause in every build, whatever its settings.
 func (c *clause) identity() string {
-	return fmt.Sprintf("%s/%s/%s/%s %s", c.rule.Policy, c.rule.Namespace, c.rule.ID, c.rule.Kind, c.suffix)
+	identity := fmt.Sprintf("%s/%s/%s/%s %s", c.rule.Policy, c.rule.Namespace, c.rule.ID, c.rule.Kind, c.suffix)
+	if c.rule.Placement() != bundle.Native { // a policy that denies it all must stay until the webhook has its share
+		identity += " split"
+	}
+	return identity
 }
 
 // checkExprs lists everything that the checks evaluate.

@@ -97,6 +97,10 @@ func (d deployment) container() corev1.Container {
 		return &corev1.Probe{ProbeHandler: corev1.ProbeHandler{HTTPGet: get}, PeriodSeconds: period, TimeoutSeconds: 3}
 	}
 	cpu, memory := resource.MustParse(cmp.Or(d.CPU, "100m")), resource.MustParse(cmp.Or(d.Memory, "256Mi"))
+	cpuLimit := resource.MustParse("1")
+	if cpu.Cmp(cpuLimit) > 0 {
+		cpuLimit = cpu
+	}
 	return corev1.Container{
 		Name:  "webhook",
 		Image: d.Image,
@@ -113,7 +117,7 @@ func (d deployment) container() corev1.Container {
 		},
 		Resources: corev1.ResourceRequirements{
 			Requests: corev1.ResourceList{corev1.ResourceCPU: cpu, corev1.ResourceMemory: memory},
-			Limits:   corev1.ResourceList{corev1.ResourceMemory: memory},
+			Limits:   corev1.ResourceList{corev1.ResourceCPU: cpuLimit, corev1.ResourceMemory: memory},
 		},
 		VolumeMounts:   []corev1.VolumeMount{{Name: "rules", MountPath: rulesFolder, ReadOnly: true}},
 		ReadinessProbe: probe("/readyz", 2),

@@ -26,17 +26,11 @@ type session struct {
 	Sources
 	program *Program
 	request remote.Object
-	// digests makes a tag mean the same image to every member.
-	digests map[string]resolved
-}
-
-type resolved struct {
-	digest string
-	err    error
+	answers map[string]answer // of registries
 }
 
 func (p *Program) newSession(request remote.Object, sources Sources) *session {
-	return &session{sources, p, request, map[string]resolved{}}
+	return &session{sources, p, request, map[string]answer{}}
 }
 
 // run evaluates a script, which is the named rule's or member's, to the maps that it lists.
@@ -48,7 +42,11 @@ func (s *session) run(ctx context.Context, name string, script *bundle.Script) (
 	}
 	compiled := s.program.scripts[script]
 	for _, params := range all {
+		w.guessing = true
 		result, _, err := compiled.Result.ContextEval(ctx, newActivation(w, compiled, params))
+		if !w.guessedRight() {
+			result, _, err = compiled.Result.ContextEval(ctx, newActivation(w, compiled, params))
+		}
 		if err != nil {
 			return nil, err
 		}

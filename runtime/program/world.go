@@ -3,7 +3,6 @@ package program
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -23,6 +22,9 @@ type world struct {
 	ctx    context.Context
 	name   string
 	script *bundle.Script
+
+	guessing bool
+	guesses  []guess
 }
 
 func (w *world) table(kind string) (*lookup.Table, error) {
@@ -58,34 +60,6 @@ func (w *world) Find(kind, namespace, field string, value any) ([]remote.Object,
 		return nil, err
 	}
 	return table.Find(w.ctx, namespace, field, value)
-}
-
-func (w *world) Digest(image string) (string, error) {
-	r, known := w.digests[image]
-	if !known {
-		if r.err = errors.New("there is no registry to ask"); w.Images != nil {
-			r.digest, r.err = w.Images.Digest(w.ctx, image)
-		}
-		w.digests[image] = r
-	}
-	return r.digest, about(image, r.err)
-}
-
-func (w *world) Verify(image string, signers remote.Signers) (string, error) {
-	digest, err := w.Digest(image)
-	if err != nil {
-		return "", err
-	}
-	signers.Asker = w.name
-	problem, err := w.Images.Verify(w.ctx, image, digest, signers)
-	return problem, about(image, err)
-}
-
-func about(image string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("cannot verify image %s: %w", image, err)
 }
 
 // requestNamespace is empty for a cluster-scoped object, even a Namespace.

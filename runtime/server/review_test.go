@@ -7,8 +7,10 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"go.opentelemetry.io/otel"
@@ -92,6 +94,38 @@ func TestUnknownIsNeitherSignedNorUnsigned(t *testing.T) {
 				wantText(t, response.Result.Message, "could not be decided: signed_by_alice: cannot verify image")
 			}
 		}
+	}
+}
+
+func TestAPodsImagesAreVerifiedTogether(t *testing.T) {
+	f := newFixture(t, webhooktest.Pinning("")).start()
+	var containers []string
+	for i, key := range []registrytest.Key{alice, bob, alice} {
+		image := f.registry.Push(fmt.Sprint("app", i), "latest")
+		f.registry.Attach(image, key.Legacy(image.Digest, nil))
+		containers = append(containers, fmt.Sprintf(`{"name": "c%d", "image": %q}`, i, image.Tagged()))
+	}
+	// No tag is resolved until all have been asked for.
+	var asked atomic.Int32
+	all := make(chan struct{})
+	f.registry.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
+		if strings.HasSuffix(r.URL.Path, "/latest") {
+			if asked.Add(1) == int32(len(containers)) {
+				close(all)
+			}
+			select {
+			case <-all:
+			case <-r.Context().Done():
+			}
+		}
+		return false
+	})
+	review := webhooktest.Review("Pod", `{"metadata": {"name": "web"}, "spec": {"containers": [`+strings.Join(containers, ",")+`]}}`)
+	if patch := string(f.review(f.paths[0], review).Patch); len(regexp.MustCompile(`"/spec/containers/[02]/image","value":"[^"]*@sha256:\w{64}"`).FindAllString(patch, -1)) != 2 || strings.Contains(patch, "app1") {
+		t.Errorf("got the patch %s", patch)
+	}
+	if response := f.review(f.paths[1], review); response.Allowed || strings.Count(response.Result.Message, "verification of image") != 1 {
+		t.Errorf("got %v", response)
 	}
 }
 
