@@ -165,7 +165,7 @@ func (s *Server) configure(options Options) (err error) {
 		"--service-cluster-ip-range=10.0.0.0/16", "--allow-privileged=true",
 	}
 	if s.MutatingAPI() == "v1beta1" {
-		flags = append(flags, "--feature-gates=MutatingAdmissionPolicy=true",
+		flags = append(flags, "--feature-gates=MutatingAdmissionPolicy=true,ImageVolume=true",
 			"--runtime-config=admissionregistration.k8s.io/v1beta1=true")
 	}
 	if s.Minor < 33 { // or the server drops procMount and hostUsers before any policy sees them

@@ -4,6 +4,7 @@ package diff
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/admitc/admitc/internal/bundle"
@@ -138,21 +139,19 @@ func newChange(ref bundle.Ref, t Type, list details) Change {
 
 // Bundles lists the rules that differ, those that loosen protection first.
 func Bundles(before, after *bundle.Bundle) ([]Change, error) {
-	oldIndex, err := before.Index()
-	if err != nil {
-		return nil, err
-	}
-	newIndex, err := after.Index()
-	if err != nil {
+	was, oldErr := sideOf(before)
+	is, newErr := sideOf(after)
+	if err := errors.Join(oldErr, newErr); err != nil {
 		return nil, err
 	}
 	oldCompiled, oldWritten := policiesOf(before)
 	newCompiled, newWritten := policiesOf(after)
-	changes := indexChanges(oldIndex, newIndex)
+	changes := indexChanges(was, is)
 	if len(changes) == 0 {
 		changes = unexplained(oldCompiled, newCompiled)
 	}
-	changes = append(changes, policyChanges(oldWritten, newWritten)...)
+	changes = slices.Concat(changes, webhookSettings(was.Webhook, is.Webhook),
+		policyChanges(oldWritten, newWritten), parameterChanges(before.Parameters, after.Parameters))
 	urgency := []Effect{Looser, Mixed, Unknown, Stricter, Neutral}
 	slices.SortFunc(changes, func(a, b Change) int {
 		return cmp.Or(slices.Index(urgency, a.Effect)-slices.Index(urgency, b.Effect), a.Compare(b.Ref))

@@ -324,4 +324,45 @@ spec:
 		{"  message:", "  backgroundAudit: false\n  message:", "g changed other audit looser"},
 		{"[CREATE]", "[CREATE, UPDATE]", "g changed scope resources stricter"},
 	})
+	signed := strings.Replace(group, "pod-privileged:v1.0.0",
+		"verify-image-signatures:v0.3.0, settings: {modifyImagesWithDigest: false, signatures: [{image: a, githubActions: {owner: b}}]}", 1)
+	moved := compare(t, load(t, group, compiler.Options{}), load(t, signed, compiler.Options{}))[0]
+	if d := moved.Details[0]; d.Aspect != diff.Placement || d.Before != "native" || d.After != "split" || moved.Effect != diff.Unknown {
+		t.Errorf("%+v", moved)
+	}
+}
+
+func TestWebhookEdits(t *testing.T) {
+	const signed = `
+apiVersion: policies.kubewarden.io/v1
+kind: ClusterAdmissionPolicy
+metadata: {name: s}
+spec:
+  module: ghcr.io/kubewarden/policies/verify-image-signatures:v0.3.0
+  rules: [{apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE]}]
+  mutating: true
+  settings: {signatures: [{image: "*", githubActions: {owner: shop}}]}
+---
+{apiVersion: admitc.dev/v1, kind: Bundle, metadata: {name: b}, spec: {webhook: {}}}
+`
+	checkEdits(t, signed, []edit{
+		{"  mutating", "  failurePolicy: Ignore\n  mutating", "s changed level failurePolicy looser"},
+		{"  mutating", "  timeoutSeconds: 5\n  mutating", "s changed other timeoutSeconds neutral"},
+		{"owner: shop", "owner: mall", "s changed settings signatures unknown"},
+		{"webhook: {}", "webhook: {image: example.com/admitc:1}", ""},
+		{"webhook: {}", "webhook: {includeKubeSystem: true}", "s changed scope webhook skips kube-system stricter"},
+		{"webhook: {}", "webhook: {registries: [{host: example.com, insecure: true}]}", "webhook changed settings registries unknown"},
+	})
+	unregistered := load(t, signed, compiler.Options{})
+	unregistered.Webhooks = nil
+	if got := outline(compare(t, load(t, signed, compiler.Options{}), unregistered)); got != "s changed placement webhook looser" {
+		t.Errorf("without its registration: %s", got)
+	}
+}
+
+func TestParameterEdits(t *testing.T) {
+	source := strings.NewReplacer("  validations:", "  paramKind: {apiVersion: v1, kind: ConfigMap}\n  validations:",
+		"[Deny]", "[Deny], paramRef: {name: limits, namespace: a, parameterNotFoundAction: Deny}").Replace(handWritten) +
+		"---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: limits, namespace: a}, data: {max: five}}"
+	checkEdits(t, source, []edit{{"five", "six", "a/limits changed settings data.max unknown"}})
 }

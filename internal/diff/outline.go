@@ -79,6 +79,8 @@ func (w wording) detail(d Detail, c Change) []string {
 	switch {
 	case c.Type != Changed:
 		line += ": " + w.quote(d.Before+d.After)
+	case d.Before+d.After == "":
+		line += " differs"
 	case d.Before == "":
 		line += ": gains " + w.quote(d.After)
 	case d.After == "":

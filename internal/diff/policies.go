@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/admitc/admitc/internal/bundle"
 )
@@ -121,8 +122,7 @@ func policyChanges(before, after []policy) (changes []Change) {
 
 func (d *details) policy(before, after *policy) {
 	d.bindings(before.bindings, after.bindings)
-	d.add(Level, "failurePolicy", before.failurePolicy, after.failurePolicy,
-		effectOf(after.failurePolicy == string(admissionv1.Ignore), before.failurePolicy == string(admissionv1.Ignore)))
+	d.failurePolicy(before.failurePolicy, after.failurePolicy)
 	d.match(before.match, after.match)
 	d.conditions(before.conditions, after.conditions)
 	d.conjunction(Logic, "validation", before.validations, after.validations, Stricter)
@@ -136,6 +136,38 @@ func (d *details) policy(before, after *policy) {
 			d.add(Message, "", before.messages[i], after.messages[i], Neutral)
 		}
 	}
+}
+
+func (d *details) failurePolicy(before, after string) {
+	d.add(Level, "failurePolicy", before, after, effectOf(after == string(admissionv1.Ignore), before == string(admissionv1.Ignore)))
+}
+
+// parameterChanges compares the objects that hand-written policies take their
+// settings from. It gives paths alone, as a Secret can be one.
+func parameterChanges(before, after []*unstructured.Unstructured) (changes []Change) {
+	type object = *unstructured.Unstructured
+	ref := func(o object) bundle.Ref {
+		return bundle.Ref{Kind: o.GetKind(), Namespace: o.GetNamespace(), Policy: o.GetName(), ID: o.GetName()}
+	}
+	for _, p := range pairUp(before, after, func(a, b *object) bool { return ref(*a) == ref(*b) }) {
+		var d details
+		switch {
+		case p.after == nil:
+			d.add(Settings, "", "parameters in a "+(*p.before).GetKind(), "", Unknown)
+			changes = append(changes, newChange(ref(*p.before), Removed, d))
+		case p.before == nil:
+			d.add(Settings, "", "", "parameters in a "+(*p.after).GetKind(), Unknown)
+			changes = append(changes, newChange(ref(*p.after), Added, d))
+		default:
+			for _, path := range differingPaths("", (*p.before).Object, (*p.after).Object) {
+				d = append(d, Detail{Aspect: Settings, Field: path, Effect: Unknown})
+			}
+			if len(d) > 0 {
+				changes = append(changes, newChange(ref(*p.after), Changed, d))
+			}
+		}
+	}
+	return changes
 }
 
 func variables(p *policy) map[string]string {

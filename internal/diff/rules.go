@@ -11,7 +11,7 @@ import (
 )
 
 // indexChanges compares the rules that admitc compiled.
-func indexChanges(before, after *bundle.Index) (changes []Change) {
+func indexChanges(before, after side) (changes []Change) {
 	// A rule is still itself after its source, or its own name alone, has changed.
 	for _, p := range pairUp(before.Rules, after.Rules,
 		func(a, b *bundle.Rule) bool { return a.Ref == b.Ref },
@@ -31,6 +31,9 @@ func indexChanges(before, after *bundle.Index) (changes []Change) {
 			changes = append(changes, newChange(p.after.Ref, Added, d))
 		default:
 			d.rule(*p.before, *p.after)
+			if p.before.Placement != bundle.Native && p.after.Placement != bundle.Native {
+				d.hook(before.hookOf(p.before), after.hookOf(p.after))
+			}
 			if d.exceptions(exceptionsOf(before, p.before), exceptionsOf(after, p.after)); len(d) > 0 {
 				changes = append(changes, newChange(p.after.Ref, Changed, d))
 			}
@@ -122,8 +125,8 @@ func keysOf[V any](a, b map[string]V) []string {
 	return slices.Compact(keys)
 }
 
-func exceptionsOf(index *bundle.Index, r *bundle.Rule) []bundle.Exception {
-	return slices.DeleteFunc(slices.Clone(index.Exceptions), func(x bundle.Exception) bool { return !x.Excuses(r.Ref) })
+func exceptionsOf(s side, r *bundle.Rule) []bundle.Exception {
+	return slices.DeleteFunc(slices.Clone(s.Exceptions), func(x bundle.Exception) bool { return !x.Excuses(r.Ref) })
 }
 
 func (d *details) exceptions(before, after []bundle.Exception) {

@@ -29,6 +29,9 @@ func (p *planner) lower(r *rule.Rule, m match) *clause {
 	if m.shape.deletes {
 		c.suffix = "-deletes"
 	}
+	if r.Placement() == bundle.Split { // its policy does less than a native one's, so must not replace that in place
+		c.suffix += "split"
+	}
 	c.exceptions = p.exceptionsFor(r, m)
 	for _, u := range r.Uses() {
 		c.selfGuarded = c.selfGuarded && u.Template.Updates == template.ChangedUpdates

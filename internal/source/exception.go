@@ -28,7 +28,7 @@ type ExceptionSpec struct {
 	Expires   string                `json:"expires"`
 }
 
-var imageGlob = regexp.MustCompile(`^[\w.:/@+*?-]+$`)
+var imageGlob = regexp.MustCompile(`^(\[[0-9a-fA-F:]+\])?[\w.:/@+*?-]+$`)
 
 func (l *loader) exception(doc *document.Node) {
 	name, node, ok := envelope(doc, l.log)
