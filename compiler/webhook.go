@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/admitc/admitc/celx"
 	"github.com/admitc/admitc/internal/bundle"
@@ -81,9 +82,13 @@ func digest(data any) [sha256.Size]byte {
 
 var notInLabel = regexp.MustCompile(`[^a-z0-9]+`)
 
+// dnsLabel keeps names apart that differ only past what a label can hold.
 func dnsLabel(text string) string {
-	text = notInLabel.ReplaceAllString(strings.ToLower(text), "-")
-	return cmp.Or(strings.Trim(text[:min(len(text), 63)], "-"), "rule")
+	label := strings.Trim(notInLabel.ReplaceAllString(strings.ToLower(text), "-"), "-")
+	if label == "" || len(label) > validation.DNS1123LabelMaxLength {
+		return fmt.Sprintf("%.52s%.5x", label, digest(text))
+	}
+	return label
 }
 
 // skippedNamespaces must work while the webhook is down, or a cold cluster could

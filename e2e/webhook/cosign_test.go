@@ -124,6 +124,12 @@ func TestImagesSignedByCosign(t *testing.T) {
 	s, withReferrers := newStage(t, false), registrytest.New(t, true)
 	s.install(t, server, strings.ReplaceAll(source, `image: "*",`, `image: "*", annotations: {env: prod},`), "--insecure-registry", withReferrers.Host)
 
+	t.Run("each in its other storage", func(t *testing.T) {
+		older, newer, image := newCosign(t, "2.6.0", dir), newCosign(t, "3.0.4", dir), withReferrers.Push("app", "latest")
+		older.env, older.offline = append(older.env, "COSIGN_EXPERIMENTAL=1"), append(older.offline, "--registry-referrers-mode=oci-1-1")
+		newer.offline = []string{"--new-bundle-format=false", "--tlog-upload=false", "--use-signing-config=false"}
+		server.DryRun(t, pod(t, newer.sign(t, older.sign(t, image, "alice"), "bob").Tagged()), in).Want(t, harness.Allow)
+	})
 	for _, test := range []struct {
 		name, version string
 		registry      *registrytest.Registry

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	admissionv1 "k8s.io/api/admission/v1"
 
@@ -20,26 +20,30 @@ import (
 )
 
 // BenchmarkSoak sends 100,000 reviews to the real program, with a new
-// certificate halfway, and reports its resident memory along the way.
+// certificate halfway, and reports its memory along the way.
 func BenchmarkSoak(b *testing.B) {
 	const total, senders = 100_000, 8
-	s, dir := newStage(b, true), b.TempDir()
-	harness.Admitc(b, append([]string{"compile", "-o", dir}, s.compileArgs(b, webhooktest.Group("signed", webhooktest.LatestNeedsBoth, ""))...)...).Want(b, 0)
-	registration, err := os.ReadFile(filepath.Join(dir, "webhook.yaml"))
-	harness.Must(b, err)
-	url := string(regexp.MustCompile(`https://\S+`).Find(registration))
+	s := newStage(b, true)
+	dir, url := s.compile(b, webhooktest.Group("signed", webhooktest.LatestNeedsBoth, ""))
 	signed, half := s.image("a", "latest", alice, bob), s.image("b", "latest", alice)
 	images := []string{signed.Tagged() + "@" + signed.Digest, half.Tagged() + "@" + half.Digest, signed.Tagged(), half.Tagged()}
 
 	webhook := s.serve(b, dir, "--log-level", "warn")
-	megabytes := func() float64 {
-		metrics, err := get(webhook.status + "/metrics")
-		harness.Must(b, err)
-		size, err := strconv.ParseFloat(regexp.MustCompile(`(?m)^process_resident_memory_bytes (.*)`).FindStringSubmatch(metrics)[1], 64)
-		harness.Must(b, err)
-		return size / 1e6
+	// Resident memory counts the pages of the program's file, which private memory does not.
+	memory := map[string]float64{}
+	measure := func(when string) {
+		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", webhook.Process.Pid))
+		if err != nil {
+			b.Skip("memory is read from Linux's /proc")
+		}
+		for field, name := range map[string]string{"VmRSS": "resident", "RssAnon": "private"} {
+			size, err := strconv.ParseFloat(string(regexp.MustCompile(field + `:\s*(\d+) kB`).FindSubmatch(status)[1]), 64)
+			harness.Must(b, err)
+			memory["MB-"+name+"-"+when] = size * 1024 / 1e6
+		}
 	}
-	atRest := megabytes()
+	time.Sleep(time.Second)
+	measure("at-rest")
 
 	pooled, fresh := s.certificates.Client(true), s.certificates.Client(false)
 	var served [2]atomic.Int64
@@ -66,7 +70,6 @@ func BenchmarkSoak(b *testing.B) {
 	}
 
 	var next atomic.Int64
-	memory := map[string]float64{"MB-at-rest": atRest}
 	b.ResetTimer()
 	for quarter := range int64(4) {
 		if quarter == 2 {
@@ -84,7 +87,7 @@ func BenchmarkSoak(b *testing.B) {
 			})
 		}
 		running.Wait()
-		memory[fmt.Sprintf("MB-after-%dk", (quarter+1)*total/4000)] = megabytes()
+		measure(fmt.Sprintf("after-%dk", (quarter+1)*total/4000))
 		s.registry.Requests()
 	}
 	if served[0].Load() == 0 || served[1].Load() == 0 {

@@ -5,7 +5,10 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"os"
 	"os/exec"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"testing"
 
@@ -77,6 +80,15 @@ func newStage(t testing.TB, referrers bool) *stage {
 
 func (s *stage) compileArgs(t testing.TB, source string) []string {
 	return []string{harness.File(t, "policy.yaml", source), "--webhook-url", "https://" + s.address, "--webhook-ca-file", s.certificates.CAFile}
+}
+
+// compile is for tests that call the webhook themselves, at the URL of its one rule.
+func (s *stage) compile(t testing.TB, source string) (dir, url string) {
+	dir = t.TempDir()
+	harness.Admitc(t, append([]string{"compile", "-o", dir}, s.compileArgs(t, source)...)...).Want(t, 0)
+	registration, err := os.ReadFile(filepath.Join(dir, "webhook.yaml"))
+	harness.Must(t, err)
+	return dir, string(regexp.MustCompile(`https://\S+`).Find(registration))
 }
 
 func (s *stage) serve(t testing.TB, bundle string, more ...string) *replica {

@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"runtime/debug"
 	"sync/atomic"
 	"time"
 
@@ -173,6 +174,12 @@ func (s *Server) Serve(ctx context.Context, webhook, status net.Listener) error 
 			return err
 		})
 	}
+	go func() {
+		for _, table := range s.tables {
+			_ = table.Ready(ctx) // the probe reports it
+		}
+		debug.FreeOSMemory() // starting up leaves much that an idle process would never collect
+	}()
 	start(webhook, s.Handler(), true)
 	if status != nil {
 		start(status, s.status(), false)
