@@ -100,7 +100,7 @@ func (d *deployment) rollOut(t *testing.T, dir string, applyFlags ...string) *ap
 	}
 	address, old := freeAddress(t), d.replica
 	d.replica = serve(t, slices.Concat(spec.Containers[0].Args,
-		[]string{"--bundle", rules, "--listen", address, "--kubeconfig", d.kubeconfig, "--shutdown-delay", "200ms"})...)
+		[]string{"--bundle", rules, "--listen", address, "--kubeconfig", d.kubeconfig, "--shutdown-delay", "1s", "--log-level", "warn"})...)
 	d.backend.Store(&address)
 	if old != nil {
 		harness.Must(t, old.Process.Signal(syscall.SIGTERM))

@@ -101,7 +101,7 @@ func TestUpgradesLeaveNoGap(t *testing.T) {
 		server.Kubectl(t, "diff", "-k", dir).Want(t, 0)
 	}
 	during(versions[len(versions)-1], versions[0], func() {
-		server.Kubectl(t, "delete", "api-extensions", "-l", "admitc.dev/bundle=admitc").Want(t, 0)
+		server.Kubectl(t, "delete", "validatingwebhookconfigurations,mutatingwebhookconfigurations", "-l", "admitc.dev/bundle=admitc").Want(t, 0)
 		server.Settle(t)
 		d.replica.kill()
 	})

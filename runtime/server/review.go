@@ -39,6 +39,11 @@ func (s *Server) review(w http.ResponseWriter, r *http.Request) {
 	started := time.Now()
 	ctx, cancel := context.WithTimeout(r.Context(), patience(r))
 	defer cancel()
+	if s.stopping.Load() {
+		// The API server keeps connections and never repeats a call, so closing an
+		// idle one could fail a request. It is told to move to another replica.
+		w.Header().Set("Connection", "close")
+	}
 	request, status, err := readReview(w, r)
 	var p *program.Program
 	if err == nil {

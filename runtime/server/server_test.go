@@ -96,6 +96,16 @@ func TestStoppingAnswersWhatIsUnderWay(t *testing.T) {
 	}
 }
 
+func TestAStoppingReplicaHandsOverItsConnections(t *testing.T) {
+	f := newFixture(t, signed).start()
+	for _, want := range []string{"", "close"} {
+		if got := f.call(http.MethodPost, f.paths[0], podReview("app:1.0")); got.Code != http.StatusOK || got.Header().Get("Connection") != want {
+			t.Errorf("got HTTP %d with %v", got.Code, got.Header())
+		}
+		f.server.stopping.Store(true)
+	}
+}
+
 func TestWhatCannotStartSaysWhy(t *testing.T) {
 	for want, spoil := range map[string]func(*fixture){
 		"needs --kubeconfig":       func(f *fixture) { f.compile(webhooktest.ServiceGroup) },
