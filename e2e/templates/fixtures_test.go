@@ -31,7 +31,9 @@ func TestFixtures(t *testing.T) {
 	harness.Must(t, err)
 	ofCompiler, err := filepath.Glob(harness.Repo("internal", "plan", "testdata", "*_test.yaml"))
 	harness.Must(t, err)
-	for _, file := range append(files, ofCompiler...) {
+	ofSources, err := filepath.Glob(harness.Repo("testdata", "kubewarden", "*_test.yaml"))
+	harness.Must(t, err)
+	for _, file := range slices.Concat(files, ofCompiler, ofSources) {
 		t.Run(strings.TrimSuffix(filepath.Base(file), "_test.yaml"), func(t *testing.T) {
 			cases, err := policytest.Load(file)
 			harness.Must(t, err)

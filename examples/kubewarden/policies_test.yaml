@@ -19,3 +19,16 @@ cases:
     container: {}
     mutated:
       spec: {containers: [{name: app, securityContext: {allowPrivilegeEscalation: false}}]}
+  - name: approval is not enough for the tag latest
+    object:
+      apiVersion: v1
+      kind: Pod
+      metadata: {annotations: {example.com/approved-by: ops}}
+      spec: {containers: [{name: app, image: "registry.example.com/app:latest", securityContext: {privileged: true}}]}
+    verdict: deny
+    causes: [unprivileged, pinned]
+  - name: many replicas get a warning
+    namespace: shop
+    object: {apiVersion: apps/v1, kind: Deployment, spec: {replicas: 30}}
+    verdict: warn
+    message: at most 20 replicas

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/admitc/admitc/celx"
@@ -27,6 +26,8 @@ type clause struct {
 	selfGuarded bool
 	// paramless is set for a part of a group whose checks all are.
 	paramless bool
+	// paramsOptional is set for a part that must not deny for lack of params.
+	paramsOptional bool
 
 	edits     []edit
 	editSlots []slot
@@ -135,16 +136,6 @@ func (c *clause) checkExprs() []*celx.Expr {
 
 func (c *clause) mentions(variable string) bool {
 	return slices.ContainsFunc(c.checkExprs(), func(e *celx.Expr) bool { return e.Mentions(variable) })
-}
-
-// params gives the kind and the choice of the clause's parameters, if it has any.
-func (c *clause) params() (*admissionv1.ParamKind, *admissionv1.ParamRef) {
-	for _, u := range c.rule.Uses() {
-		if u.Template.Params != nil && !c.paramless {
-			return u.Params()
-		}
-	}
-	return nil, nil
 }
 
 // bindingKey is the same for the clauses that one binding can serve.

@@ -48,7 +48,9 @@ func New(rules []*rule.Rule, exceptions []rule.Exception, opts Options, log *dia
 				}
 			}
 			c := p.lower(r, m)
-			validating = append(validating, c.byReason()...)
+			for _, part := range c.byReason() {
+				validating = append(validating, part.sparingImplied()...)
+			}
 			if len(c.edits) > 0 {
 				mutating = append(mutating, c)
 			}

@@ -41,11 +41,13 @@ const (
 		resources: [pods, replicationcontrollers, deployments, replicasets, statefulsets, daemonsets, jobs, cronjobs]}]`
 )
 
-// Options say where the policies apply.
+// Options say where and how the policies apply.
 type Options struct {
 	Rules string
 	// PerNamespace, if set, makes them AdmissionPolicies, this many in each namespace.
 	PerNamespace int
+	// ValidateOnly gives all of them mutating: false.
+	ValidateOnly bool
 }
 
 // Typical gives n policies that go round twenty common modules, three of which mutate.
@@ -66,7 +68,7 @@ spec:
   settings: %[5]s
   mutating: %t
   rules: %s
-`, kind, p.module, i, namespace, strings.ReplaceAll(p.settings, "ID", fmt.Sprint(i)), p.mutating, strings.ReplaceAll(opts.Rules, "\n\t\t", " "))
+`, kind, p.module, i, namespace, strings.ReplaceAll(p.settings, "ID", fmt.Sprint(i)), p.mutating && !opts.ValidateOnly, strings.ReplaceAll(opts.Rules, "\n\t\t", " "))
 	}
 	return source.String()
 }

@@ -15,6 +15,8 @@ spec:
     - An absent object or oldObject equals null as well as {}.
     - The status code is Kubernetes' own, 422 for the reason Invalid.
     - The API server limits what an expression may cost, and the build fails if it could be more.
+    - Where missing params deny, they do so whatever the matchConditions say.
+    - Once every policy with params of a built-in kind has been removed, the API server can keep stale ones until it restarts.
   settings:
     variables:
       type: array

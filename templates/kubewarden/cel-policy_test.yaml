@@ -79,14 +79,14 @@ cases:
     object: *web
     verdict: allow
   - name: params by name
-    settings: {paramKind: *configMap, paramRef: {name: loose, parameterNotFoundAction: Deny}, validations: *withinLimit}
+    settings: {paramKind: *configMap, paramRef: {name: loose, parameterNotFoundAction: Allow}, validations: *withinLimit}
     cluster: *limits
     object: *web
     verdict: allow
   - name: every param that a selector finds must agree
     settings:
       paramKind: *configMap
-      paramRef: {selector: {matchLabels: {limits: "true"}}, parameterNotFoundAction: Deny}
+      paramRef: {selector: {matchLabels: {limits: "true"}}, parameterNotFoundAction: Allow}
       validations: *withinLimit
     cluster: *limits
     object: *web

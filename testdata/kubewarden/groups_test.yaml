@@ -22,14 +22,14 @@ definitions:
   - &listed
     module: ghcr.io/kubewarden/policies/cel-policy
     settings:
-      paramKind: {apiVersion: v1, kind: ConfigMap}
+      paramKind: {apiVersion: v1, kind: ServiceAccount}
       paramRef: {selector: {matchLabels: {bans: images}}, parameterNotFoundAction: Allow}
       validations:
-        - {expression: "object.spec.containers.all(c, c.image != params.data.image)", message: banned, reason: Forbidden}
+        - {expression: "object.spec.containers.all(c, c.image != params.metadata.annotations.image)", message: banned, reason: Forbidden}
   - &withParams {<<: *group, spec: {<<: *common, expression: listed() && no_root(), policies: {listed: *listed, no_root: *noRoot}}}
   - &bans
-    - {apiVersion: v1, kind: ConfigMap, metadata: {name: one, labels: {bans: images}}, data: {image: "old:1"}}
-    - {apiVersion: v1, kind: ConfigMap, metadata: {name: two, labels: {bans: images}}, data: {image: "old:2"}}
+    - {apiVersion: v1, kind: ServiceAccount, metadata: {name: one, labels: {bans: images}, annotations: {image: "old:1"}}}
+    - {apiVersion: v1, kind: ServiceAccount, metadata: {name: two, labels: {bans: images}, annotations: {image: "old:2"}}}
 cases:
   - {name: the first member admits, policy: *either, container: {image: "nginx:latest"}, verdict: allow}
   - {name: the others admit together, policy: *either, object: *ownedRoot, verdict: allow}
