@@ -237,3 +237,13 @@ func TestASetOfStringsCostsTheSameAtAnySize(t *testing.T) {
 		t.Errorf("it costs %d, and its bound is %.0f", actual, bound)
 	}
 }
+
+func TestAComparisonOfFieldsIsMadeOnce(t *testing.T) {
+	for text, want := range map[string]int{`object.spec != oldObject.spec`: 1, `oldObject == null`: 0} {
+		var vars Variables
+		vars.Hoist(Exists(MustParse("object.l"), "x", And(Ident("x"), Shared("changed", MustParse(text)))))
+		if len(vars.List) != want {
+			t.Errorf("%s gives %d variables, want %d", text, len(vars.List), want)
+		}
+	}
+}

@@ -1,6 +1,10 @@
 package celx
 
-import "strconv"
+import (
+	"strconv"
+
+	"github.com/google/cel-go/common/operators"
+)
 
 // Inline writes out every Shared part, for places that have no variables.
 func Inline(e *Expr) *Expr {
@@ -76,6 +80,7 @@ func (v *Variables) hoist(e *Expr, bound []string) *Expr {
 	return v.byKey[inner.key].Noted(e.note)
 }
 
+// isShortTest reports whether e is a condition that is no dearer to repeat than a variable is to read.
 func (e *Expr) isShortTest() bool {
 	const maxNodes = 24
 	if e.nodes > maxNodes || TypeOf(e) != "bool" {
@@ -83,6 +88,10 @@ func (e *Expr) isShortTest() bool {
 	}
 	for part := range e.All() {
 		if part.Kind == LoopKind || part.IsCall("matches") || part.IsCall("check") {
+			return false
+		}
+		// Two fields may each be a whole Pod template.
+		if (part.IsCall(operators.Equals) || part.IsCall(operators.NotEquals)) && part.Args[0].Value == nil && part.Args[1].Value == nil {
 			return false
 		}
 	}
