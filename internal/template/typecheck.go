@@ -43,7 +43,8 @@ func (s *scope) typeCheck(text string, e *celx.Expr, wantType string) error {
 		return &celx.Error{Message: "this must be " + wantType + ", but is " + got}
 	}
 	for _, path := range celx.Reads(e) {
-		name, message := path[0], ""
+		name := path[0]
+		var message string
 		switch {
 		case name == "variables":
 			message = "templates have no variables; define it under let, and use its bare name"

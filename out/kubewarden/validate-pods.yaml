@@ -147,6 +147,12 @@ spec:
           !has(volume.?image.reference) ||
           !volume.image.reference.matches('^([^@]*:(latest)(@|$)|(.*/)?[^/:@]*$)')
         )
+    - name: changedExampleComApprovedByVolumes
+      expression: |-
+        oldObject == null ||
+        object.metadata.?annotations[?'example.com/approved-by'] !=
+        oldObject.metadata.?annotations[?'example.com/approved-by'] ||
+        object.?spec.?volumes != oldObject.?spec.?volumes
     - name: oldContainers
       expression: |-
         oldObject.spec.containers +
@@ -171,10 +177,7 @@ spec:
         !variables.unprivilegedPasses &&
         (!object.metadata.?annotations[?'example.com/approved-by'].hasValue() || !variables.pinnedPasses) &&
         (
-          oldObject == null ||
-          object.metadata.?annotations[?'example.com/approved-by'] !=
-          oldObject.metadata.?annotations[?'example.com/approved-by'] ||
-          object.?spec.?volumes != oldObject.?spec.?volumes ||
+          variables.changedExampleComApprovedByVolumes ||
           variables.containersWithNewImageSecurityContext != []
         )
     - name: regularNames
@@ -189,6 +192,8 @@ spec:
           !([dyn(container.name), dyn(container.?image)] in variables.storedImage),
           container.name
         )
+    - name: changedVolumes
+      expression: oldObject == null || object.?spec.?volumes != oldObject.?spec.?volumes
     - name: found
       expression: |-
         // privileged-needs-approval
@@ -196,10 +201,7 @@ spec:
           !variables.unprivilegedPasses &&
           (!object.metadata.?annotations[?'example.com/approved-by'].hasValue() || !variables.pinnedPasses) &&
           (
-            oldObject == null ||
-            object.metadata.?annotations[?'example.com/approved-by'] !=
-            oldObject.metadata.?annotations[?'example.com/approved-by'] ||
-            object.?spec.?volumes != oldObject.?spec.?volumes ||
+            variables.changedExampleComApprovedByVolumes ||
             variables.containersWithNewImageSecurityContext != []
           )
           ? [
@@ -354,7 +356,7 @@ spec:
           has(volume.?image.reference) &&
           volume.image.reference.find('^([^/]*[.:A-Z][^/]*|localhost)/').lowerAscii() !=
           'registry.example.com/' &&
-          (oldObject == null || object.?spec.?volumes != oldObject.?spec.?volumes),
+          variables.changedVolumes,
           {
             'policy': 'trusted-registries',
             'rule': 'trusted-registries',
@@ -395,7 +397,7 @@ spec:
               volume.image.reference.matches(r'[^:@]{256}|(^|docker\.io/)[^/:@]{248}')
             )
           ) &&
-          (oldObject == null || object.?spec.?volumes != oldObject.?spec.?volumes),
+          variables.changedVolumes,
           {
             'policy': 'trusted-registries',
             'rule': 'trusted-registries',
@@ -502,6 +504,8 @@ spec:
         object.spec.containers +
         object.spec.?initContainers.orValue([]) +
         object.spec.?ephemeralContainers.orValue([])
+    - name: changedOs
+      expression: oldObject == null || object.?spec.?os != oldObject.?spec.?os
     - name: oldContainers
       expression: |-
         oldObject.spec.containers +
@@ -531,11 +535,7 @@ spec:
         variables.containers.map(container,
           container.?securityContext.?allowPrivilegeEscalation.orValue(true) &&
           object.spec.?os.?name.orValue('') != 'windows' &&
-          (
-            oldObject == null ||
-            object.?spec.?os != oldObject.?spec.?os ||
-            container.name in variables.containersWithNewImageSecurityContext
-          ),
+          (variables.changedOs || container.name in variables.containersWithNewImageSecurityContext),
           {
             'policy': 'no-privilege-escalation',
             'rule': 'no-privilege-escalation',
