@@ -3,7 +3,9 @@ package gitops_test
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 
@@ -63,9 +65,9 @@ func TestNoBundleLocksOutItsRemoval(t *testing.T) {
 	if !strings.Contains(fmt.Sprint(r.stored()), "ValidatingWebhookConfiguration/admitc-asks") {
 		t.Fatal("the bundle has no registration")
 	}
-	r.follow("Remove", 0).Want(t, 0)
+	out := r.follow("Remove", 0).Want(t, 0)
 	if left := r.stored(); len(left) > 0 {
-		t.Errorf("%d objects are left", len(left))
+		t.Errorf("these are left: %v\n%s%s", slices.Collect(maps.Keys(left)), out.Stdout, out.Stderr)
 	}
 	await(harness.Allow)
 	s.Settle(t)

@@ -111,7 +111,9 @@ func (r *repository) stored() map[string]any {
 	harness.Must(r.t, err)
 	specs := map[string]any{}
 	for _, item := range list.Items {
-		specs[item.GetKind()+"/"+item.GetName()] = item.Object["spec"]
+		if item.GetName() != "" { // kubectl takes an empty list of 1.30's for an object
+			specs[item.GetKind()+"/"+item.GetName()] = item.Object["spec"]
+		}
 	}
 	return specs
 }

@@ -19,7 +19,11 @@ func (p *Policy) Cost(typical bool) Cost {
 	cost.dearest = cost.Gate
 	add := func(c float64) { cost.dearest, cost.Behind = max(cost.dearest, c), cost.Behind+c }
 	for _, v := range p.Variables {
-		add(define(&meter, v))
+		own := define(&meter, v)
+		if isVariable(v, exceptionsVariable) {
+			own = min(own, lookupCost(p.clauses))
+		}
+		add(own)
 	}
 	for _, e := range p.Mutations {
 		add(meter.Cost(e))
@@ -33,7 +37,6 @@ func define(meter *celx.Meter, v celx.Variable) float64 {
 		meter.AtMost(v.Name, celx.MaxContainers)
 	} else if isVariable(v, exceptionsVariable) {
 		meter.AtMost(v.Name, maxGrants)
-		return min(cost, maxLookupCost)
 	}
 	return cost
 }

@@ -244,14 +244,30 @@ const (
 
 // The ceilings on the exceptions that one object has.
 const (
-	maxGrants       = 10
+	maxGrants       = 5
 	maxPatternBytes = 1000 // of their images, together
 )
 
-// maxLookupCost bounds testing a table's rows, where the meter would take every
-// row to have the longest pattern. A key of a row is at least 15 bytes of a policy
-// and costs at most 25; a pattern costs a quarter of its bytes for ten of an image.
-const maxLookupCost = maxPolicyBytes/15*25 + celx.MaxContainers*(celx.MaxText/10+1)*maxPatternBytes/4
+// lookupCost bounds testing the rows of the clauses' table, where the meter would
+// take every row to be the largest, and to match. A key of a row costs at most 25
+// beside its values, and a pattern a quarter of its bytes for every ten of an image.
+func lookupCost(clauses []*clause) float64 {
+	scans, longest := map[string]int{}, 0
+	for _, c := range clauses {
+		for _, x := range c.exceptions {
+			row, _ := exceptionRow(x)
+			scans[x.Name], longest = 25, max(longest, len(strings.Join(row["images"], "")))
+			for _, values := range row {
+				scans[x.Name] += 25 + len(values)
+			}
+		}
+	}
+	cost := celx.MaxContainers * (celx.MaxText/10 + 2) * min(maxGrants*(longest+8), maxPatternBytes) / 4
+	for _, scan := range scans {
+		cost += scan
+	}
+	return float64(cost)
+}
 
 // isVariable reports whether v is the named one, for the new or the stored object.
 func isVariable(v celx.Variable, name string) bool {

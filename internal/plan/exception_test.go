@@ -19,7 +19,7 @@ import (
 	"github.com/admitc/admitc/internal/source"
 )
 
-func engineWith(t *testing.T, safeguards string, exceptions []source.ExceptionSpec, opts compiler.Options) *admission.Engine {
+func engineWith(t testing.TB, safeguards string, exceptions []source.ExceptionSpec, opts compiler.Options) *admission.Engine {
 	t.Helper()
 	text := "{apiVersion: admitc.dev/v1, kind: Safeguards, metadata: {name: prod}, spec: {level: Enforce, " + safeguards + "}}"
 	for i, x := range exceptions {
@@ -31,7 +31,11 @@ func engineWith(t *testing.T, safeguards string, exceptions []source.ExceptionSp
 	if err != nil {
 		t.Fatal(err)
 	}
-	return groupEngine(t, result.Bundle)
+	engine, err := admission.New(result.Bundle)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return engine
 }
 
 func podWith(namespace string, set labels.Set, images ...string) *corev1.Pod {
