@@ -57,8 +57,9 @@ func uses() []use {
 			"denied_" + things: times(entries, bad.name), "mandatory_" + things: times(entries, good.name), "constrained_" + things: constraints,
 		})
 	}
+	// The last criteria go to labels, as older servers add AppArmor annotations of their own.
 	for i, s := range criteria(celx.MaxKeys, side.name) {
-		add([]string{"labels", "annotations"}[i%2], s)
+		add([]string{"annotations", "labels"}[i/3], s)
 	}
 	// Were a list of constants searched item by item, this many would be over the limit.
 	for _, s := range criteria(300, side.variable) {
