@@ -55,6 +55,8 @@ func (j *Judge) Object(ctx context.Context, object *unstructured.Unstructured, r
 	answer := j.admit(ctx, request)
 	if minor, retired := kube.Retired(decoded); retired {
 		answer.Errors = append(answer.Errors, fmt.Sprintf("%s %s was removed in Kubernetes 1.%d", result.APIVersion, result.Kind, minor))
+	} else if why := kube.Nonexistent(object.GroupVersionKind()); why != "" && object.GetUID() == "" { // a newer cluster may have stored it
+		answer.Errors = append(answer.Errors, why)
 	}
 	result.Namespace, result.Mutated, result.UnknownFields = answer.Namespace, answer.Mutated(), unknown
 	result.Denials, result.Warnings = answer.Denials, answer.Warnings
