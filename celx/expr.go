@@ -57,6 +57,9 @@ type Key uint64
 
 var seed = maphash.MakeSeed()
 
+// bytesPerNode weighs long text, so that a limit on nodes also bounds folded strings.
+const bytesPerNode = 256
+
 func node(e Expr) *Expr {
 	var h maphash.Hash
 	h.SetSeed(seed)
@@ -65,7 +68,7 @@ func node(e Expr) *Expr {
 	for _, v := range e.Vars {
 		_, _ = h.WriteString(v + ",")
 	}
-	e.nodes, e.names = 1, 0
+	e.nodes, e.names = 1+len(e.Name)/bytesPerNode, 0
 	if e.Kind == IdentKind {
 		e.names = nameBit(e.Name)
 	}

@@ -71,6 +71,11 @@ func usedAtMostOnce(v string, body []*Expr) bool {
 }
 
 func unroll(macro string, items []*Expr, v string, body []*Expr) *Expr {
+	// Nested loops multiply. One that is far too large is left to be refused for its cost.
+	const maxBody, maxWork = 50_000, 10_000_000
+	if size := body[len(body)-1].nodes; len(items) > 1 && (size > maxBody || size*len(items) > maxWork) {
+		return nil
+	}
 	each := func(e *Expr) []*Expr {
 		return mapEach(items, func(item *Expr) *Expr { return Substitute(e, Bindings{v: item}) })
 	}

@@ -11,6 +11,8 @@ import (
 // Unknown words the error for a name that is not among the valid ones, as in
 // `unknown rule "probe"; did you mean "probes"?`.
 func Unknown(what, name string, valid []string) string {
+	const longest = 500 // characters; no valid name comes near
+	name = fmt.Sprintf("%.*s", longest, name)
 	message := fmt.Sprintf("unknown %s %q", what, name)
 	if len(valid) == 0 {
 		return message

@@ -131,6 +131,8 @@ func TestBrokenDocumentsAreNamedAndHideNoOther(t *testing.T) {
 		"a: 1\nname: {{ .Values.name }}":              "f.yaml:4:8: this looks like an unrendered Helm template",
 		"a: 1\n{{- if .Values.b }}\nb: 1\n{{- end }}": "f.yaml:4: this looks like an unrendered Helm template",
 		"a: 1\nb: c: d":                               "f.yaml:4: invalid YAML: mapping values are not allowed",
+		"a:\u00a01\nb: 2":                             "f.yaml:3: the line has a no-break space",
+		"a:\n\u00a0\u00a0b: 2":                        "f.yaml:4:1: the line has a no-break space",
 		"a: &a [*a]":                                  "nested more than 200 deep",
 		strings.Repeat("[", 300) + strings.Repeat("]", 300): "nested more than 200 deep",
 		"a: 1\nb: caf\xe9":                 "f.yaml:4: the text is not UTF-8",

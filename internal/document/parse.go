@@ -68,12 +68,17 @@ func (r Raw) lineAt(offset int) diag.Pos {
 var (
 	yamlError  = regexp.MustCompile(`^(?:yaml: )?(?:line (\d+): )?(.*)`)
 	helmAction = regexp.MustCompile(`(?m)^[^#"'\n]*\{\{`)
-	errTooDeep = fmt.Errorf("values are nested more than %d deep", MaxDepth)
+	// noBreakSpace matches one in the indentation, or after the first key or dash.
+	noBreakSpace = regexp.MustCompile(`^(-|[^:]*:)?\x{a0}`)
+	errTooDeep   = fmt.Errorf("values are nested more than %d deep", MaxDepth)
 )
 
-const unrendered = "this looks like an unrendered Helm template; pass the output of `helm template` instead"
+const (
+	unrendered = "this looks like an unrendered Helm template; pass the output of `helm template` instead"
+	noBreak    = "the line has a no-break space, as in text from a web page; YAML needs plain spaces"
+)
 
-// syntaxError places a parser's error in the file. For a tab, which cannot be
+// syntaxError places a parser's error in the file. For mistakes that cannot be
 // seen, it names the cause, which the parser's own words do not.
 func (r Raw) syntaxError(err error) error {
 	parts := yamlError.FindStringSubmatch(err.Error())
@@ -81,13 +86,17 @@ func (r Raw) syntaxError(err error) error {
 	pos := diag.Pos{File: r.File, Line: r.Line + max(blamed, 1) - 1}
 	at := diag.Pos{File: r.File, Line: r.Line}
 	for line := range bytes.Lines(r.Text) {
-		text, near := bytes.TrimLeft(line, " "), at.Line == pos.Line || at.Line == pos.Line+1
-		if near && bytes.HasPrefix(text, []byte("\t")) {
+		text, near := bytes.TrimLeft(line, " "), pos.Line-1 <= at.Line && at.Line <= pos.Line+1
+		if near && at.Line >= pos.Line && bytes.HasPrefix(text, []byte("\t")) {
 			return diag.Errorf(at, "the line is indented with a tab; YAML needs spaces")
+		} else if near && noBreakSpace.Match(text) {
+			return diag.Errorf(at, noBreak)
 		}
 		at.Line++
 	}
-	if strings.HasPrefix(parts[2], "exceeded max depth") {
+	if bytes.HasPrefix(r.Text, []byte("//")) {
+		return diag.Errorf(r.lineAt(0), "JSON has no comments, and YAML's begin with #")
+	} else if strings.HasPrefix(parts[2], "exceeded max depth") {
 		return diag.Errorf(pos, "%v", errTooDeep)
 	}
 	return diag.Errorf(pos, "invalid YAML: %s", parts[2])
@@ -154,6 +163,8 @@ func (p *parser) setFields(n *Node, y *yaml.Node, depth int, aliased bool) error
 			return diag.Errorf(pos, unrendered) // {{ x }} parses as a mapping that is a key
 		} else if key.Kind != yaml.ScalarNode {
 			return diag.Errorf(pos, "a key must be text")
+		} else if key.Style == 0 && strings.HasPrefix(key.Value, "\u00a0") {
+			return diag.Errorf(pos, noBreak) // it would parse, but as a field of the wrong parent
 		}
 		value, err := p.convert(y.Content[i+1], depth+1, aliased)
 		if err != nil {

@@ -43,10 +43,15 @@ func NewUse(t *template.Template, settings *document.Node, version string, pos d
 	for i, check := range logic.SettingsChecks {
 		logic.SettingsChecks[i].Pos = settingPos(check.Field, settings, settings.PosOr(pos))
 	}
-	u.Logic = logic.Bind(celx.Bindings{
+	bindings := celx.Bindings{
 		template.SettingsVar:      celx.JSON(u.Settings),
 		template.ModuleVersionVar: celx.Call("semver", celx.String(version)),
-	})
+	}
+	if logic.Overgrown(bindings) {
+		own.Errorf(pos, "with these settings, the loops of %s repeat a step more than %d times", t.Name, template.MaxRepeats)
+		return nil
+	}
+	u.Logic = logic.Bind(bindings)
 	for _, check := range u.Logic.SettingsChecks {
 		switch message, constant := check.Message.Text(); {
 		case !check.When.IsTrue() || !constant:

@@ -130,6 +130,23 @@ func (l *Logic) Bind(bindings celx.Bindings) *Logic {
 	return bound
 }
 
+// MaxRepeats bounds how often the loops of one step repeat it once they are unrolled.
+const MaxRepeats = 20_000
+
+// Overgrown reports whether Bind would repeat a step more than MaxRepeats times.
+func (l *Logic) Overgrown(bindings celx.Bindings) bool {
+	for _, s := range slices.Concat(l.SettingsChecks, l.Checks, l.Mutations) {
+		repeats := 1
+		for _, loop := range s.Loops {
+			items, _ := celx.Items(celx.Substitute(loop.Over, bindings))
+			if repeats *= max(len(items), 1); repeats > MaxRepeats {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 func bindSteps(steps []Step, bindings celx.Bindings) []Step {
 	var bound []Step
 	for _, s := range steps {

@@ -190,15 +190,16 @@ func (s *scope) message(n *document.Node) *celx.Expr {
 // closingBrace finds the first } that ends a whole expression, and so is in no
 // string or map. Failing that it is the first, where the error will then show.
 func closingBrace(text string) int {
-	if strings.Count(text, "}") > 1 {
-		for i, r := range text {
-			if r != '}' {
-				continue
-			}
-			if _, err := celx.Parse(text[:i]); err == nil || !strings.ContainsAny(text[:i], `{'"`) {
-				return i
-			}
+	const maxInnerBraces = 50
+	braces := closingBraces.FindAllStringIndex(text, maxInnerBraces+1)
+	for _, at := range braces {
+		if len(braces) == 1 || !strings.ContainsAny(text[:at[0]], `{'"`) {
+			return at[0]
+		} else if _, err := celx.Parse(text[:at[0]]); err == nil {
+			return at[0]
 		}
 	}
 	return strings.IndexByte(text, '}')
 }
+
+var closingBraces = regexp.MustCompile(`\}`)
