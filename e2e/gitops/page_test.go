@@ -41,15 +41,24 @@ func (r *repository) shell(script string) harness.Output {
 	return harness.Run(r.t, cmd)
 }
 
+// commandBlocks reads the blocks of commands under a heading of a page.
+func commandBlocks(t *testing.T, path, heading string) (blocks []string) {
+	t.Helper()
+	page, err := os.ReadFile(harness.Repo(path))
+	harness.Must(t, err)
+	_, section, _ := strings.Cut(string(page), "\n## "+heading+"\n")
+	section, _, _ = strings.Cut(section, "\n## ")
+	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(section, -1) {
+		blocks = append(blocks, block[1])
+	}
+	return blocks
+}
+
 // follow runs the nth block of commands under a heading, with the changes that
 // the page asks for on older servers.
 func (r *repository) follow(heading string, n int) harness.Output {
 	r.t.Helper()
-	page, err := os.ReadFile(harness.Repo("docs", "gitops.md"))
-	harness.Must(r.t, err)
-	_, section, _ := strings.Cut(string(page), "\n## "+heading+"\n")
-	section, _, _ = strings.Cut(section, "\n## ")
-	blocks := regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(section, -1)
+	blocks := commandBlocks(r.t, "docs/gitops.md", heading)
 	if len(blocks) <= n {
 		r.t.Fatalf("the page has no block %d under %q", n, heading)
 	}
@@ -57,7 +66,7 @@ func (r *repository) follow(heading string, n int) harness.Output {
 	if r.server.MutatingAPI() == "none" {
 		mutating = ""
 	}
-	script := regexp.MustCompile(`(.*)/v1/(MutatingAdmissionPolicy.*\n)`).ReplaceAllString(blocks[n][1], mutating)
+	script := regexp.MustCompile(`(.*)/v1/(MutatingAdmissionPolicy.*\n)`).ReplaceAllString(blocks[n], mutating)
 	return r.shell(strings.ReplaceAll(script, "bundle=admitc", "bundle="+r.name))
 }
 

@@ -92,6 +92,17 @@ cases:
           metadata: {labels: {app: web}}
           spec: {affinity: {podAntiAffinity: {}}, topologySpreadConstraints: [], containers: [{name: app, image: "app:1"}]}
     mutated: *byApp
+  - name: as does an empty affinity
+    object:
+      apiVersion: apps/v1
+      kind: Deployment
+      metadata: {name: web}
+      spec:
+        selector: {matchLabels: {app: web}}
+        template:
+          metadata: {labels: {app: web}}
+          spec: {affinity: {}, containers: [{name: app, image: "app:1"}]}
+    mutated: *byApp
   - name: other affinity is kept
     object:
       apiVersion: apps/v1
@@ -115,7 +126,19 @@ cases:
           metadata: {labels: {app: web}}
           spec: {topologySpreadConstraints: [{maxSkew: 1, topologyKey: topology.kubernetes.io/zone, whenUnsatisfiable: DoNotSchedule}], containers: [{name: app, image: "app:1"}]}
     mutated: false
-  - name: so is a required term
+  - name: nor is one by hostname, the key that the mutator adds
+    object:
+      apiVersion: apps/v1
+      kind: StatefulSet
+      metadata: {name: web}
+      spec:
+        replicas: 3
+        selector: {matchLabels: {app: web}}
+        template:
+          metadata: {labels: {app: web}}
+          spec: {topologySpreadConstraints: [{maxSkew: 1, topologyKey: kubernetes.io/hostname, whenUnsatisfiable: DoNotSchedule}], containers: [{name: app, image: "app:1"}]}
+    mutated: false
+  - name: a required term is enough
     object:
       apiVersion: apps/v1
       kind: Deployment
