@@ -47,7 +47,10 @@ func (p *planner) mutator(clauses []*clause) *Policy {
 		changes := vars.Hoist(celx.Shared("changes", joinLists(&vars, "changesPart", celx.Add(lists...))))
 		parents := define("parents", missingParents(stage, inForce), celx.True, "")
 		patches := celx.Substitute(toPatches, celx.Bindings{"parents": parents, "changes": changes})
-		policy.Mutations = append(policy.Mutations, celx.If(celx.Eq(changes, celx.EmptyList), noPatch, patches))
+		if !p.Unoptimized {
+			patches = celx.If(celx.And(quickTest(stage, applies), celx.Ne(changes, celx.EmptyList)), patches, noPatch)
+		}
+		policy.Mutations = append(policy.Mutations, patches)
 	}
 	vars.Define(bundle.FindingsVariable, joinLists(&vars, "findingsPart", celx.Add(findings...)))
 	policy.Variables = vars.List
@@ -59,25 +62,49 @@ func (p *planner) mutator(clauses []*clause) *Policy {
 
 var sidecarLists = []celx.Path{{object.Name, "spec", "containers"}, {object.Name, "spec", "initContainers"}}
 
+func (c *clause) seesSidecars(reads []celx.Path) bool {
+	return c.isPods() && anyPair(reads, sidecarLists, celx.Path.Overlaps)
+}
+
 // mayHaveWork is the clause's part of the gate.
 //
 // After a webhook has injected a sidecar, the server reinvokes only the policies
 // whose gate was open before. So a rule about containers opens it for a new Pod
 // that has nothing to change yet.
 func (c *clause) mayHaveWork(applies *celx.Expr) *celx.Expr {
-	readsContainers := func(reads []celx.Path) bool { return c.isPods() && anyPair(reads, sidecarLists, celx.Path.Overlaps) }
-	var needs []*celx.Expr
-	if readsContainers(c.footprint.reads) {
+	needs := c.mayNeedEdits()
+	if c.seesSidecars(c.footprint.reads) {
 		// Adding an ephemeral container is too rare to be worth a test.
-		needs = append(needs, isCreate, celx.Bool(!c.canEditIn(slot{operation: admissionv1.Update})))
+		needs = celx.Or(isCreate, celx.Bool(!c.canEditIn(slot{operation: admissionv1.Update})), needs)
 	}
+	if c.seesSidecars(celx.Reads(applies)) {
+		return celx.Or(isCreate, celx.And(applies, needs))
+	}
+	return celx.And(applies, needs)
+}
+
+func (c *clause) mayNeedEdits() *celx.Expr {
+	var needs []*celx.Expr
 	for _, e := range c.edits {
 		needs = append(needs, c.weaken(e.any(celx.Weaken(e.allowed, oldObject.Name))))
 	}
-	if readsContainers(celx.Reads(applies)) {
-		return celx.Or(isCreate, celx.And(applies, celx.Or(needs...)))
+	return celx.Or(needs...)
+}
+
+// quickTest does a gate's job for a stage whose gate stands open for sidecars:
+// one pass over the containers, instead of one for each kind of patch.
+func quickTest(stage []*clause, applies func(*clause) *celx.Expr) *celx.Expr {
+	if !slices.ContainsFunc(stage, func(c *clause) bool { return c.seesSidecars(c.footprint.reads) }) {
+		return celx.True
 	}
-	return celx.And(applies, celx.Or(needs...))
+	var terms []*celx.Expr
+	for _, c := range stage {
+		terms = append(terms, celx.Attribute(celx.And(c.mayNeedEdits(), applies(c)), c.rule.String()))
+	}
+	if test := gateOf(celx.Or(terms...)); new(celx.Meter).Cost(test) <= maxExpressionCost/2 {
+		return test
+	}
+	return celx.True
 }
 
 // unlessLate drops a condition that a gate cannot evaluate.

@@ -77,15 +77,19 @@ func (p *planner) policyName(clauses []*clause) string {
 }
 
 // setGate puts the policy behind a condition, unless that cannot be had there.
-func (p *Policy) setGate(somethingToDo *celx.Expr) {
+func (p *Policy) setGate(somethingToDo *celx.Expr) { p.Gate = celx.And(p.Gate, gateOf(somethingToDo)) }
+
+// gateOf is a quick test that holds wherever a condition does, and that a match
+// condition can evaluate. It is true if there is none.
+func gateOf(condition *celx.Expr) *celx.Expr {
 	const maxNodes = 20_000
-	if mentionsExceptions(somethingToDo) { // their table is for what lies behind the gate
-		somethingToDo = celx.WeakenWhere(somethingToDo, asksExceptions)
+	if mentionsExceptions(condition) { // their table is for what lies behind the gate
+		condition = celx.WeakenWhere(condition, asksExceptions)
 	}
-	if somethingToDo.Nodes() > maxNodes || somethingToDo.Mentions("namespaceObject", "authorizer") {
-		return
+	if condition.Nodes() > maxNodes || condition.Mentions("namespaceObject", "authorizer") {
+		return celx.True
 	}
-	p.Gate = celx.And(p.Gate, celx.Gate(somethingToDo))
+	return celx.Gate(condition)
 }
 
 // Exprs lists all of the policy's expressions.
