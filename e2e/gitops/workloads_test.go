@@ -33,6 +33,9 @@ func TestExcusedWorkloadsRunAndLiveDiffSeesWhatStrandsThem(t *testing.T) {
 	exception := "\n---\n{apiVersion: admitc.dev/v1, kind: Exception, metadata: {name: %s}, spec: {rules: [%s], namespace: %s, %s, reason: test}}"
 	byLabel := fmt.Sprintf(exception, "agent", "pss-privileged", namespace, "selector: {matchLabels: {app: agent}}")
 	byImage := fmt.Sprintf(exception, "proxy", "pss-host-ports", namespace, "images: ['example.com/app:*']")
+	for i := range 20 { // so many that they are found by label and image
+		rules += fmt.Sprintf(exception, fmt.Sprint("x", i), "pss-privileged", namespace, fmt.Sprintf("images: [example.com/tool-%d]", i))
+	}
 	installed := s.Install(t, harness.File(t, "policy.yaml", rules+byLabel+byImage))
 	if warnings := s.TypeWarnings(t); warnings != nil {
 		t.Errorf("type checking: %s", warnings)

@@ -24,15 +24,16 @@ type exceptionTable struct {
 	// byKey has one row for each "namespace:label=value" or "namespace:image prefix".
 	byKey         map[string]*celx.Expr
 	crowded       []string // the namespaces in byKey
+	labelNames    []string
 	prefixLengths []int
 	hasImages     bool
 }
 
 const (
-	maxUnfiledRows   = 16 // in a namespace that is not crowded
-	maxKeysPerRow    = 4
-	maxPrefixLengths = 24
-	maxPieceBytes    = 40 << 10 // a table comes in pieces, as an expression's length is limited
+	maxUnfiledRows = 16 // in a namespace that is not crowded
+	maxKeysPerRow  = 4
+	maxLookups     = 24       // of label names, and of lengths of prefixes
+	maxPieceBytes  = 40 << 10 // a table comes in pieces, as an expression's length is limited
 )
 
 // withExceptions gives a function that puts the clauses' table into an expression.
@@ -79,6 +80,7 @@ func newExceptionTable(clauses []*clause) *exceptionTable {
 		}
 	}
 	slices.Sort(t.crowded)
+	slices.Sort(t.labelNames)
 	slices.Sort(t.prefixLengths)
 	t.crowded = slices.Compact(t.crowded)
 	return t
@@ -103,7 +105,11 @@ func (t *exceptionTable) file(x rule.Exception, row *celx.Expr) bool {
 		for _, value := range r.Values {
 			pairs = append(pairs, r.Key+"="+value)
 		}
-		if !isNegative(r) && claim(pairs) {
+		known := slices.Contains(t.labelNames, r.Key)
+		if !isNegative(r) && (known || len(t.labelNames) < maxLookups) && claim(pairs) {
+			if !known {
+				t.labelNames = append(t.labelNames, r.Key)
+			}
 			return true
 		}
 	}
@@ -115,7 +121,7 @@ func (t *exceptionTable) file(x rule.Exception, row *celx.Expr) bool {
 			lengths = append(lengths, len(prefix))
 		}
 	}
-	if len(lengths) > maxPrefixLengths || !claim(prefixes) {
+	if len(lengths) > maxLookups || !claim(prefixes) {
 		return false
 	}
 	t.prefixLengths = lengths
@@ -132,7 +138,7 @@ var (
 			'others': has(row.images) ? images.filter(image, !image.matches(row.images[0])) : []
 		}).filter(row, size(row.others) < size(images))`)
 
-	labelKeys = celx.MustParse(`labels.map(key, place + key + '=' + labels[key])`)
+	labelKeys = celx.MustParse(`names.map(key, place + key + '=' + labels[?key].orValue(''))`)
 	// Before Kubernetes 1.34, text is the only way to flatten a list.
 	imageKeys = celx.MustParse(`images.map(image,
 		dyn(lengths).map(n, n <= size(image), place + image.substring(0, n)).join(' ')).join(' ').split(' ')`)
@@ -173,7 +179,8 @@ func (t *exceptionTable) unfiledRows() *celx.Expr {
 
 func (t *exceptionTable) filedRows(labels, images *celx.Expr) *celx.Expr {
 	bindings := celx.Bindings{
-		"labels": labels, "images": images, "lengths": celx.JSON(t.prefixLengths), "place": celx.Add(requestNamespace, celx.String(":")),
+		"labels": labels, "names": celx.Strings(t.labelNames), "images": images, "lengths": celx.JSON(t.prefixLengths),
+		"place": celx.Add(requestNamespace, celx.String(":")),
 	}
 	keys := celx.Substitute(labelKeys, bindings)
 	if len(t.prefixLengths) > 0 {
