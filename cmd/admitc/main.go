@@ -50,11 +50,28 @@ func rootCommand() *cobra.Command {
 		schemaCommand(),
 		versionCommand(),
 	)
+	for _, cmd := range root.Commands() {
+		explainArguments(cmd)
+	}
 	addCompletion(root)
 	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl-") {
 		presentAsPlugin(root)
 	}
 	return root
+}
+
+// explainArguments answers a wrong number of arguments with the command's usage.
+func explainArguments(cmd *cobra.Command) {
+	check := cmd.Args
+	if check == nil {
+		return
+	}
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if check(cmd, args) != nil {
+			return fmt.Errorf("the usage is %s; see %s --help", cmd.UseLine(), cmd.CommandPath())
+		}
+		return nil
+	}
 }
 
 // presentAsPlugin words the help for a binary named kubectl-admitc.
