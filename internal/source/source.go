@@ -98,11 +98,22 @@ func (l *loader) load(doc *document.Node) {
 	case known:
 		l.log.Errorf(apiVersion.PosOr(doc.Pos), "a %s needs apiVersion: %s", kind, APIVersion)
 	case kind.String() == "Kustomization":
-		l.log.Noticef(doc.Pos, "passing over a Kustomization; to apply it, compile the output of kustomize build")
+		l.kustomization(doc)
 	case kind != nil:
 		l.log.Errorf(kind.Pos, "a %s is not a policy source", kind)
 	default:
 		l.log.Errorf(doc.Pos, "this is not a policy source: it has no kind, and is neither AKS's JSON nor a policies.yml")
+	}
+}
+
+// kustomization passes over one that leaves the policies' meaning as it is written.
+func (l *loader) kustomization(doc *document.Node) {
+	const advice = "compile the output of kustomize build"
+	harmless := []string{"apiVersion", "kind", "metadata", "resources", "labels", "commonLabels", "commonAnnotations"}
+	if i := slices.IndexFunc(doc.Fields, func(f document.Field) bool { return !slices.Contains(harmless, f.Key) }); i >= 0 {
+		l.log.Errorf(doc.Fields[i].Pos, "a Kustomization's %s may change the policies, and admitc does not apply it; %s", doc.Fields[i].Key, advice)
+	} else {
+		l.log.Noticef(doc.Pos, "passing over a Kustomization; to apply it, %s", advice)
 	}
 }
 
