@@ -46,7 +46,7 @@ func (f *finder) visit(path string, named bool) error {
 	case err != nil && wanted:
 		return err
 	case err != nil || !info.IsDir() && !wanted || !f.firstVisit(path):
-		return nil
+		return nil //nolint:nilerr // a dangling link matters only if its name is that of a source
 	case !info.IsDir():
 		f.files = append(f.files, path)
 		return nil
