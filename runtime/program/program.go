@@ -140,7 +140,7 @@ func (p *Program) judge(ctx context.Context, own *bundle.Script, request remote.
 			truth, v.Causes = group.False, append(v.Causes, causes...)
 		}
 		span.SetAttributes(attribute.Stringer("admitc.result", truth))
-		slog.DebugContext(ctx, "member", "uid", request["uid"], "rule", p.Ref.String(), "member", name, "result", truth.String(), "causes", causes, "error", err)
+		slog.DebugContext(ctx, "member", "uid", request["uid"], "rule", p.String(), "member", name, "result", truth.String(), "causes", causes, "error", err)
 		return truth
 	})
 	switch outcome {

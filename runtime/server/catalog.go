@@ -84,7 +84,7 @@ func (c *catalog) add(hooks []bundle.Hook) (err error) {
 		p, failure := program.Compile(h.Program)
 		if err = errors.Join(err, failure); failure == nil {
 			c.programs.Store(h.Key(), p)
-			slog.Info("loaded a rule", "rule", p.Ref.String(), "webhook", h.Name, "version", h.Key())
+			slog.Info("loaded a rule", "rule", p.String(), "webhook", h.Name, "version", h.Key())
 		}
 	}
 	return err

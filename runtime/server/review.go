@@ -66,7 +66,7 @@ func (s *Server) review(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(admissionv1.AdmissionReview{TypeMeta: reviewType, Response: response}) // the caller has gone
 
-	rule := p.Ref.String()
+	rule := p.String()
 	s.metrics.decided(rule, outcome, time.Since(started))
 	span.SetAttributes(attribute.String("admitc.rule", rule), attribute.String("admitc.outcome", string(outcome)), attribute.String("admitc.uid", uid))
 	level := slog.LevelInfo

@@ -125,11 +125,10 @@ func (v *Verifier) search(ctx context.Context, repository name.Repository, diges
 		return search{}, 0, err
 	}
 	found := repo.search(ctx, digest)
-	if found.incomplete != nil {
-		return found, 0, nil
+	if found.incomplete == nil { // what an incomplete search found is used, but not kept
+		found.staleAt = time.Now().Add(unsignedFor)
 	}
-	found.staleAt = time.Now().Add(unsignedFor)
-	return found, unsignedFor, nil
+	return found, time.Until(found.staleAt), nil
 }
 
 // parseImage reads a reference as container runtimes do.
