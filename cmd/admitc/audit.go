@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -13,6 +14,8 @@ import (
 	"github.com/admitc/admitc/internal/cluster"
 	"github.com/admitc/admitc/internal/terminal"
 )
+
+var auditFormats = []string{"text", "json", "html", "openreports"}
 
 func auditCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -29,7 +32,7 @@ func auditCommand() *cobra.Command {
 	)
 	flags := addCompileFlags(cmd)
 	policies := cmd.Flags().StringArrayP("policy", "p", nil, "`PATH` of a policy; repeat it for more (default: what each cluster has installed)")
-	format := cmd.Flags().String("format", "text", "`FORMAT` of the report: text, json, html, openreports")
+	format := cmd.Flags().String("format", auditFormats[0], "`FORMAT` of the report: "+strings.Join(auditFormats, ", "))
 	options.Filter.Bind(cmd.Flags())
 	clusters.Bind(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, morePolicies []string) (err error) {

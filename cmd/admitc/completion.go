@@ -18,9 +18,9 @@ import (
 func flagValues(command string) map[string][]string {
 	return map[string][]string{
 		"format": map[string][]string{
-			"audit": {"text", "json", "html", "openreports"},
+			"audit": auditFormats,
 			"check": check.Formats,
-			"diff":  {string(diff.Text), string(diff.JSON), string(diff.Markdown)},
+			"diff":  diff.Formats,
 			"test":  policytest.Formats,
 		}[command],
 		"kube-version": compiler.KubeVersions(),

@@ -148,14 +148,6 @@ func (f *diffFlags) judgeClusters(cmd *cobra.Command, before, after *bundle.Bund
 	if err != nil {
 		return err
 	}
-	for _, gap := range audited.Gaps {
-		report.Gaps = append(report.Gaps, gap.String())
-	}
-	for _, notice := range audited.Notices {
-		report.Note(notice.String())
-	}
-	for _, rule := range audited.NotAudited {
-		report.Note("stored objects are not held to " + rule.Name() + ": " + rule.Reason)
-	}
+	audited.Qualify(report)
 	return nil
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/admitc/admitc/compiler"
 	"github.com/admitc/admitc/internal/starter"
 )
 
@@ -30,6 +31,6 @@ func initCommand() *cobra.Command {
 	flags.StringVar(&opts.PodSecurityLevel, "pss-level", "Privileged", "Pod Security level: Privileged, Baseline or Restricted")
 	flags.StringSliceVar(&opts.ExcludedNamespaces, "excluded-ns", nil, "`NAMESPACES` that the rules leave alone, beside kube-system")
 	flags.StringVar(&opts.Platform, "platform", "", "also exclude the system namespaces of a platform: aks")
-	flags.StringVar(&opts.KubeVersion, "kube-version", "", "oldest target cluster, `1.N` (default 1.36)")
+	flags.StringVar(&opts.KubeVersion, "kube-version", "", "oldest target cluster, `1.N` (default "+compiler.DefaultKubeVersion+")")
 	return cmd
 }

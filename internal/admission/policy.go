@@ -123,7 +123,7 @@ func (p *policy) finding(message string) bundle.Finding {
 
 // failure reports that the policy could not be evaluated.
 func (p *policy) failure(message string, action bundle.Action) Finding {
-	if p.failOpen || action == AuditOnly {
+	if p.failOpen || action == bundle.AuditOnly {
 		return Finding{p.finding("could not be evaluated, which the server ignores: " + message), bundle.Warn, true}
 	}
 	return Finding{p.finding(message), action, true}

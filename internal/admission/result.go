@@ -22,9 +22,6 @@ const (
 // Values lists the verdicts.
 func (Verdict) Values() []string { return []string{"allow", "warn", "deny", "error"} }
 
-// AuditOnly is the action of a hand-written binding that neither warns nor denies.
-const AuditOnly bundle.Action = "audit"
-
 // A Finding is an objection to a request. A hand-written policy is one rule
 // that has the policy's name, with one finding per failed validation.
 type Finding struct {

@@ -31,21 +31,11 @@ func newValidator(definition *admissionv1.ValidatingAdmissionPolicy, bindings []
 	v.init(definition.ObjectMeta, spec.ParamKind, spec.FailurePolicy, expressions)
 	for _, b := range bindings {
 		if b.Spec.PolicyName == v.name {
-			v.bindings = append(v.bindings, binding{b.Name, newCriteria(b.Spec.MatchResources), b.Spec.ParamRef, actionOf(b)})
+			v.bindings = append(v.bindings, binding{b.Name, newCriteria(b.Spec.MatchResources), b.Spec.ParamRef, bundle.ActionOf(b)})
 		}
 	}
 	v.program = sync.OnceValue(func() body[validating.Validator] { return v.compile(spec) })
 	return v
-}
-
-func actionOf(b *admissionv1.ValidatingAdmissionPolicyBinding) bundle.Action {
-	switch {
-	case slices.Contains(b.Spec.ValidationActions, admissionv1.Deny):
-		return bundle.Deny
-	case slices.Contains(b.Spec.ValidationActions, admissionv1.Warn):
-		return bundle.Warn
-	}
-	return AuditOnly
 }
 
 func (v *validator) compile(spec *admissionv1.ValidatingAdmissionPolicySpec) body[validating.Validator] {

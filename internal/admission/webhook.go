@@ -165,7 +165,7 @@ func (c hookCall) findings(verdict program.Verdict) (findings []Finding) {
 		f.Message = cmp.Or(c.Message, f.Message)
 		findings = append(findings, Finding{Finding: f, Action: c.Action})
 		for _, cause := range verdict.Causes {
-			cause.Message, cause.ExcusedBy = "spec.policies."+cause.Member+": "+cause.Message, f.ExcusedBy
+			cause.Message, cause.ExcusedBy = bundle.CausePrefix(cause.Member)+cause.Message, f.ExcusedBy
 			findings = append(findings, Finding{Finding: cause, Action: c.Action})
 		}
 	}

@@ -5,15 +5,15 @@ package audit
 import (
 	"cmp"
 	"context"
-	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/admitc/admitc/internal/bundle"
 	"github.com/admitc/admitc/internal/cluster"
+	"github.com/admitc/admitc/internal/lists"
 	"github.com/admitc/admitc/internal/terminal"
 )
 
@@ -56,19 +56,18 @@ func Run(ctx context.Context, options Options) (report *Report, err error) {
 	defer r.Progress.Clear()
 
 	scans := make([]*scan, len(r.Contexts))
-	turns := make(chan struct{}, clustersAtOnce)
-	var group sync.WaitGroup
+	var group errgroup.Group
+	group.SetLimit(clustersAtOnce)
 	for i, target := range r.Contexts {
 		scans[i] = &scan{run: r, target: target, policies: r.policies}
-		group.Go(func() {
-			turns <- struct{}{}
-			defer func() { <-turns }()
+		group.Go(func() error {
 			scans[i].audit(ctx)
 			r.done.Add(1)
 			r.showProgress()
+			return nil
 		})
 	}
-	group.Wait()
+	_ = group.Wait() // a scan keeps its trouble as gaps
 
 	report = &Report{Time: now, Gaps: []cluster.Gap{}, Notices: []Notice{}, NotAudited: []Omission{}}
 	for _, s := range scans {
@@ -89,20 +88,8 @@ func (r *Report) add(s *scan) {
 		r.Summary.Add(&result.Result)
 	}
 	r.Clusters, r.Results = append(r.Clusters, summary), append(r.Results, s.results...)
-	r.Gaps, r.Notices = union(r.Gaps, s.gaps), union(r.Notices, s.notices)
+	r.Gaps, r.Notices = lists.Union(r.Gaps, s.gaps...), lists.Union(r.Notices, s.notices...)
 	if s.policies != nil {
-		r.NotAudited = union(r.NotAudited, s.policies.omitted)
+		r.NotAudited = lists.Union(r.NotAudited, s.policies.omitted...)
 	}
-}
-
-func union[T comparable](list, more []T) []T {
-	if len(list) == 0 {
-		list = slices.Grow(list, len(more))
-	}
-	for _, item := range more {
-		if !slices.Contains(list, item) {
-			list = append(list, item)
-		}
-	}
-	return list
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/admitc/admitc/internal/admission"
 	"github.com/admitc/admitc/internal/bundle"
 	"github.com/admitc/admitc/internal/cluster"
+	"github.com/admitc/admitc/internal/diff"
 	"github.com/admitc/admitc/internal/judge"
 	"github.com/admitc/admitc/internal/parallel"
 )
@@ -90,5 +91,18 @@ func compareResource(ctx context.Context, s *scan, c *cluster.Cluster, resource 
 		}
 		s.read.Add(1)
 		s.showProgress()
+	}
+}
+
+// Qualify tells a diff what the audit behind it could not read, assumed or left out.
+func (r *Report) Qualify(report *diff.Report) {
+	for _, gap := range r.Gaps {
+		report.Gaps = append(report.Gaps, gap.String())
+	}
+	for _, notice := range r.Notices {
+		report.Note(notice.String())
+	}
+	for _, rule := range r.NotAudited {
+		report.Note("stored objects are not held to " + rule.Name() + ": " + rule.Reason)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/admitc/admitc/internal/bundle"
 	"github.com/admitc/admitc/internal/judge"
 	"github.com/admitc/admitc/internal/kube"
+	"github.com/admitc/admitc/internal/lists"
 )
 
 // An examiner judges stored objects. It is safe for concurrent use.
@@ -60,7 +61,7 @@ func (e *examiner) nextPod(ctx context.Context, it *item) admission.Verdict {
 				f.Pod = true
 				it.judged.Findings = append(it.judged.Findings, f)
 			}
-			it.judged.Errors = union(it.judged.Errors, next.Errors)
+			it.judged.Errors = lists.Union(it.judged.Errors, next.Errors...)
 			return next.Verdict
 		}
 	case !isPod:

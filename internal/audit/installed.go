@@ -12,6 +12,7 @@ import (
 	"github.com/admitc/admitc/internal/bundle"
 	"github.com/admitc/admitc/internal/cluster"
 	"github.com/admitc/admitc/internal/diff"
+	"github.com/admitc/admitc/internal/lists"
 )
 
 // useInstalled takes the cluster's own policies as those to audit against.
@@ -78,7 +79,7 @@ func wordChanges(changes []diff.Change) (differences []string) {
 		default:
 			var aspects []string
 			for _, detail := range change.Details {
-				aspects = union(aspects, []string{string(detail.Aspect)})
+				aspects = lists.Union(aspects, string(detail.Aspect))
 			}
 			differences = append(differences, name+" differs in "+strings.Join(aspects, ", "))
 		}
@@ -99,7 +100,7 @@ func (s *scan) noteExpired(installed *bundle.Index) {
 func bundleNames(b *bundle.Bundle) (names []string) {
 	for _, p := range b.Validators { // among which is every bundle's index
 		if name := p.Labels[bundle.Label]; name != "" {
-			names = union(names, []string{name})
+			names = lists.Union(names, name)
 		}
 	}
 	return names

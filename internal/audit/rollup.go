@@ -15,6 +15,7 @@ import (
 	"github.com/admitc/admitc/internal/bundle"
 	"github.com/admitc/admitc/internal/judge"
 	"github.com/admitc/admitc/internal/kube"
+	"github.com/admitc/admitc/internal/lists"
 )
 
 // depths holds the kinds that roll up, by how far below a workload they lie.
@@ -127,8 +128,8 @@ func (u *rollup) add(it item) {
 		}
 	}
 	row.InScope = row.InScope || judged.InScope || len(judged.Errors) > 0
-	row.Findings, row.Excused = union(row.Findings, judged.Findings), union(row.Excused, judged.Excused)
-	row.MutatedBy, row.Errors = union(row.MutatedBy, judged.MutatedBy), union(row.Errors, judged.Errors)
+	row.Findings, row.Excused = lists.Union(row.Findings, judged.Findings...), lists.Union(row.Excused, judged.Excused...)
+	row.MutatedBy, row.Errors = lists.Union(row.MutatedBy, judged.MutatedBy...), lists.Union(row.Errors, judged.Errors...)
 	if row.NextPod != bundle.Deny {
 		row.NextPod = cmp.Or(it.nextPod, row.NextPod)
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/admitc/admitc/internal/cluster"
 	"github.com/admitc/admitc/internal/judge"
 	"github.com/admitc/admitc/internal/kube"
+	"github.com/admitc/admitc/internal/lists"
 	"github.com/admitc/admitc/internal/parallel"
 )
 
@@ -133,7 +134,7 @@ func ownersFirst(c *cluster.Cluster, resources []cluster.Resource) []cluster.Res
 	if slices.ContainsFunc(resources, isWorkload) {
 		for _, w := range kube.Workloads {
 			if r, ok := c.Find(schema.GroupVersionKind{Group: w.Group, Version: "v1", Kind: w.Kind}); ok {
-				resources = union(resources, []cluster.Resource{r})
+				resources = lists.Union(resources, r)
 			}
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/admitc/admitc/internal/bundle"
 	"github.com/admitc/admitc/internal/diag"
 	"github.com/admitc/admitc/internal/judge"
+	"github.com/admitc/admitc/internal/lists"
 	"github.com/admitc/admitc/internal/terminal"
 )
 
@@ -107,7 +108,7 @@ func (t text) rules(results []*Result) {
 		var broken []rule
 		for _, f := range r.Findings {
 			key := rule{f.RuleName(), string(f.Action)}
-			broken, fixes[key] = union(broken, []rule{key}), cmp.Or(fixes[key], f.Fix)
+			broken, fixes[key] = lists.Union(broken, key), cmp.Or(fixes[key], f.Fix)
 		}
 		for _, m := range r.MutatedBy {
 			broken = append(broken, rule{m.String(), "mutate"})

@@ -22,3 +22,12 @@ type Finding struct {
 	Message   string `json:"message"`
 	ExcusedBy string `json:"excusedBy,omitempty"`
 }
+
+// RuleName names the finding's rule for people.
+func (f Finding) RuleName() string { return Ref{Policy: f.Policy, ID: f.Rule}.String() }
+
+// MemberField is what Kubewarden calls a member in the causes of a group's denial.
+func MemberField(member string) string { return "spec.policies." + member }
+
+// CausePrefix starts the message of a member's finding.
+func CausePrefix(member string) string { return MemberField(member) + ": " }

@@ -25,7 +25,20 @@ type Action string
 const (
 	Warn Action = "warn"
 	Deny Action = "deny"
+	// AuditOnly is that of a hand-written binding that neither warns nor denies.
+	AuditOnly Action = "audit"
 )
+
+// ActionOf is the strongest of a binding's actions.
+func ActionOf(b *admissionv1.ValidatingAdmissionPolicyBinding) Action {
+	switch {
+	case slices.Contains(b.Spec.ValidationActions, admissionv1.Deny):
+		return Deny
+	case slices.Contains(b.Spec.ValidationActions, admissionv1.Warn):
+		return Warn
+	}
+	return AuditOnly
+}
 
 // Placement is where a rule is evaluated.
 type Placement string

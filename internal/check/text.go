@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/admitc/admitc/internal/admission"
+	"github.com/admitc/admitc/internal/bundle"
 	"github.com/admitc/admitc/internal/diag"
 	"github.com/admitc/admitc/internal/judge"
 	"github.com/admitc/admitc/internal/terminal"
@@ -75,7 +76,7 @@ func (t *textReport) details(r *Result) string {
 		}
 		say(at(f), terminal.ColourOf(f.Action), string(f.Action)+" "+f.RuleName(), message(f))
 		if f.Fix != "" && !slices.ContainsFunc(r.Findings[i+1:], func(later judge.Finding) bool { return later.Fix == f.Fix }) {
-			aside("fix", strings.Join(strings.Fields(f.Fix), " "))
+			aside("fix", diag.OneLine(f.Fix))
 		}
 	}
 	for _, f := range r.Excused {
@@ -109,5 +110,5 @@ func message(f judge.Finding) string {
 
 // cause is a group member's message, less the member's name that Kubewarden puts first.
 func cause(f judge.Finding) string {
-	return strings.TrimPrefix(f.Message, "spec.policies."+f.Member+": ")
+	return strings.TrimPrefix(f.Message, bundle.CausePrefix(f.Member))
 }

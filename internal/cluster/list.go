@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"slices"
 	"strconv"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -16,6 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/client-go/rest"
+
+	"github.com/admitc/admitc/internal/lists"
 )
 
 // Namespaces is the resource of that name.
@@ -25,7 +26,7 @@ var Namespaces = Resource{schema.GroupVersionResource{Version: "v1", Resource: "
 // not grow with the cluster. What cannot be read is returned, and the rest is
 // still visited.
 func (c *Cluster) List(ctx context.Context, r Resource, filter Filter, visit func([]*unstructured.Unstructured)) (gaps []Gap) {
-	namespaces := slices.Compact(slices.Sorted(slices.Values(filter.Namespaces)))
+	namespaces := lists.Distinct(filter.Namespaces)
 	if len(namespaces) == 0 {
 		namespaces = []string{metav1.NamespaceAll}
 	}

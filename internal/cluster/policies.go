@@ -52,33 +52,3 @@ func listInto[T any](ctx context.Context, c *Cluster, kind string, filter Filter
 	}
 	return gaps
 }
-
-// RulesOf collects what a bundle's bound policies match, for Cluster.Matching.
-// The index adds the rules that only the webhook evaluates.
-func RulesOf(b *bundle.Bundle, index *bundle.Index) (rules []admissionv1.RuleWithOperations) {
-	add := func(constraints *admissionv1.MatchResources, bound bool) {
-		if bound && constraints != nil {
-			for _, rule := range constraints.ResourceRules {
-				rules = append(rules, rule.RuleWithOperations)
-			}
-		}
-	}
-	for _, p := range b.Validators {
-		add(p.Spec.MatchConstraints, slices.ContainsFunc(b.ValidatorBindings,
-			func(binding *admissionv1.ValidatingAdmissionPolicyBinding) bool {
-				return binding.Spec.PolicyName == p.Name
-			}))
-	}
-	for _, p := range b.Mutators {
-		add(p.Spec.MatchConstraints, slices.ContainsFunc(b.MutatorBindings,
-			func(binding *admissionv1.MutatingAdmissionPolicyBinding) bool {
-				return binding.Spec.PolicyName == p.Name
-			}))
-	}
-	for _, rule := range index.Rules {
-		if rule.Placement != bundle.Native {
-			rules = append(rules, rule.Scope.Resources...)
-		}
-	}
-	return rules
-}

@@ -30,7 +30,7 @@ func Landings(w io.Writer, landings []compiler.Landing) {
 		for _, difference := range l.Differences {
 			if !said[difference] {
 				said[difference] = true
-				fmt.Fprintln(w, "    "+diag.Printable(strings.Join(strings.Fields(difference), " ")))
+				fmt.Fprintln(w, "    "+diag.Printable(diag.OneLine(difference)))
 			}
 		}
 	}

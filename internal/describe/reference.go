@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/admitc/admitc/internal/diag"
 	"github.com/admitc/admitc/internal/template"
 )
 
@@ -54,4 +55,4 @@ func writeRule(b *strings.Builder, t *template.Template) {
 var markup = strings.NewReplacer(`\`, `\\`, "|", `\|`, "*", `\*`, "_", `\_`, "<", `\<`, "$", `\$`, `","`, `", "`)
 
 // markdown keeps a template's plain text from being read as markup.
-func markdown(text string) string { return markup.Replace(oneLine(text)) }
+func markdown(text string) string { return markup.Replace(diag.OneLine(text)) }

@@ -54,11 +54,9 @@ func traits(t *template.Template) []string {
 	return list
 }
 
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
-
 // Summary is the first sentence of a rule's description.
 func Summary(t *template.Template) string {
-	first, _, _ := strings.Cut(oneLine(t.Description), ". ")
+	first, _, _ := strings.Cut(diag.OneLine(t.Description), ". ")
 	return strings.TrimSuffix(first, ".")
 }
 
@@ -74,9 +72,9 @@ func Explain(w io.Writer, name string) error {
 			fmt.Fprintf(&b, "\n%s\n  %s\n", title, strings.ReplaceAll(text, "\n", "\n  "))
 		}
 	}
-	fmt.Fprintf(&b, "%s (%s)\n  %s\n", t.Name, strings.Join(append([]string{familyTitles[t.Family]}, traits(t)...), ", "), oneLine(t.Description))
+	fmt.Fprintf(&b, "%s (%s)\n  %s\n", t.Name, strings.Join(append([]string{familyTitles[t.Family]}, traits(t)...), ", "), diag.OneLine(t.Description))
 	section("Applies to", resources(t))
-	section("Fix", oneLine(t.Fix))
+	section("Fix", diag.OneLine(t.Fix))
 	var lines []string
 	for _, s := range settings("", t.Settings) {
 		lines = append(lines, fmt.Sprintf("%s (%s)", s.name, s.facts))
@@ -163,7 +161,7 @@ func settings(prefix string, schemas map[string]*template.Schema) []setting {
 			value, _ := json.Marshal(s.Default.Value())
 			facts += "; default " + string(value)
 		}
-		rows = append(rows, setting{prefix + name, facts, oneLine(s.Description)})
+		rows = append(rows, setting{prefix + name, facts, diag.OneLine(s.Description)})
 		rows = append(rows, settings(path+".", inner.Properties)...)
 	}
 	return rows

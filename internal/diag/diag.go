@@ -120,3 +120,6 @@ func Printable(text string) string {
 	}
 	return b.String()
 }
+
+// OneLine puts one space in place of each run of white space, line breaks included.
+func OneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

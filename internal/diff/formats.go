@@ -21,10 +21,13 @@ const (
 	Markdown Format = "markdown"
 )
 
+// Formats lists their names.
+var Formats = []string{string(Text), string(JSON), string(Markdown)}
+
 // Set chooses a format by its name.
 func (f *Format) Set(name string) error {
-	if names := []string{string(Text), string(JSON), string(Markdown)}; !slices.Contains(names, name) {
-		return errors.New(diag.Unknown("format", name, names))
+	if !slices.Contains(Formats, name) {
+		return errors.New(diag.Unknown("format", name, Formats))
 	}
 	*f = Format(name)
 	return nil

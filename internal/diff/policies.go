@@ -10,11 +10,10 @@ import (
 	"github.com/admitc/admitc/internal/bundle"
 )
 
-// The levels that only a hand-written policy has.
+// The levels that a hand-written policy can have, besides the actions.
 const (
-	unbound   bundle.Action = "unbound"
-	auditOnly bundle.Action = "audit"
-	mutate    bundle.Action = "mutate"
+	unbound bundle.Action = "unbound"
+	mutate  bundle.Action = "mutate"
 )
 
 // A policy is a validating or mutating policy with its bindings.
@@ -62,7 +61,7 @@ func policiesOf(b *bundle.Bundle) (compiled, written []policy) {
 		}
 		for _, bound := range b.ValidatorBindings {
 			if s := bound.Spec; s.PolicyName == v.Name {
-				p.bindings = append(p.bindings, binding{bound.Name, actionOf(s.ValidationActions), s.MatchResources, s.ParamRef})
+				p.bindings = append(p.bindings, binding{bound.Name, bundle.ActionOf(bound), s.MatchResources, s.ParamRef})
 			}
 		}
 		add(p, "ValidatingAdmissionPolicy", v.Name, v.Labels)
@@ -79,16 +78,6 @@ func policiesOf(b *bundle.Bundle) (compiled, written []policy) {
 		add(p, "MutatingAdmissionPolicy", m.Name, m.Labels)
 	}
 	return compiled, written
-}
-
-func actionOf(actions []admissionv1.ValidationAction) bundle.Action {
-	switch {
-	case slices.Contains(actions, admissionv1.Deny):
-		return bundle.Deny
-	case slices.Contains(actions, admissionv1.Warn):
-		return bundle.Warn
-	}
-	return auditOnly
 }
 
 // level is the action of the policy's strongest binding.

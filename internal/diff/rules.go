@@ -84,7 +84,7 @@ func remainder(r bundle.Rule) bundle.Rule {
 }
 
 // levels go from the weakest to the strongest. The first two are of hand-written policies.
-var levels = []bundle.Action{unbound, auditOnly, bundle.Warn, bundle.Deny}
+var levels = []bundle.Action{unbound, bundle.AuditOnly, bundle.Warn, bundle.Deny}
 
 func (d *details) level(before, after bundle.Action) {
 	step := slices.Index(levels, after) - slices.Index(levels, before)

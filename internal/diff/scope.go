@@ -12,6 +12,7 @@ import (
 
 	"github.com/admitc/admitc/celx"
 	"github.com/admitc/admitc/internal/bundle"
+	"github.com/admitc/admitc/internal/kube"
 )
 
 func (d *details) scope(before, after bundle.Scope) {
@@ -143,7 +144,7 @@ func (d *details) selector(field string, before, after *metav1.LabelSelector) {
 
 // excludedNames reads a selector that only leaves out namespaces by name, as most do.
 func excludedNames(s *metav1.LabelSelector) (names []string, ok bool) {
-	for _, r := range requirements(s) {
+	for _, r := range kube.Requirements(s) {
 		if r.Key != corev1.LabelMetadataName || r.Operator != metav1.LabelSelectorOpNotIn {
 			return nil, false
 		}
@@ -155,26 +156,15 @@ func excludedNames(s *metav1.LabelSelector) (names []string, ok bool) {
 const everything = "all"
 
 func selectorText(s *metav1.LabelSelector) string {
-	if len(requirements(s)) == 0 {
+	if len(kube.Requirements(s)) == 0 {
 		return everything
 	}
 	return metav1.FormatLabelSelector(s)
 }
 
-func requirements(s *metav1.LabelSelector) []metav1.LabelSelectorRequirement {
-	if s == nil {
-		return nil
-	}
-	list := slices.Clone(s.MatchExpressions)
-	for key, value := range s.MatchLabels {
-		list = append(list, metav1.LabelSelectorRequirement{Key: key, Operator: metav1.LabelSelectorOpIn, Values: []string{value}})
-	}
-	return list
-}
-
 // narrowing is the effect of changing the selector of what a rule applies to.
 func narrowing(before, after *metav1.LabelSelector) Effect {
-	was, is := requirements(before), requirements(after)
+	was, is := kube.Requirements(before), kube.Requirements(after)
 	return effectOf(selectsBeyond(was, is), selectsBeyond(is, was))
 }
 

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/admitc/admitc/internal/bundle"
+	"github.com/admitc/admitc/internal/kube"
 )
 
 // A side is a bundle's compiled rules, with how the webhook is called for them.
@@ -55,7 +56,7 @@ func timeout(h *bundle.Hook) string {
 }
 
 func skipsSystem(h *bundle.Hook) bool {
-	return slices.ContainsFunc(requirements(h.NamespaceSelector), func(r metav1.LabelSelectorRequirement) bool {
+	return slices.ContainsFunc(kube.Requirements(h.NamespaceSelector), func(r metav1.LabelSelectorRequirement) bool {
 		return r.Key == corev1.LabelMetadataName && r.Operator == metav1.LabelSelectorOpNotIn && slices.Contains(r.Values, metav1.NamespaceSystem)
 	})
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/admitc/admitc/internal/admission"
 	"github.com/admitc/admitc/internal/bundle"
 	"github.com/admitc/admitc/internal/kube"
+	"github.com/admitc/admitc/internal/lists"
 )
 
 // A Judge holds policies and the cluster that they apply in. It is safe for concurrent use.
@@ -123,16 +124,7 @@ func (j *Judge) record(result *Result, answer *admission.Result, ofPod bool) {
 		}
 		result.Excused = append(result.Excused, finding)
 	}
-	result.Errors, result.Notes = union(result.Errors, answer.Errors), union(result.Notes, answer.Notes)
-}
-
-func union(list, more []string) []string {
-	for _, item := range more {
-		if !slices.Contains(list, item) {
-			list = append(list, item)
-		}
-	}
-	return list
+	result.Errors, result.Notes = lists.Union(result.Errors, answer.Errors...), lists.Union(result.Notes, answer.Notes...)
 }
 
 var (

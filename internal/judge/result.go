@@ -60,9 +60,6 @@ type Finding struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-// RuleName names the finding's rule for people.
-func (f Finding) RuleName() string { return bundle.Ref{Policy: f.Policy, ID: f.Rule}.String() }
-
 // A Mutation names a rule that changes an object.
 type Mutation struct {
 	Policy string `json:"policy"`

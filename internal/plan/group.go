@@ -128,7 +128,7 @@ func (l *lowering) addVerdict(members map[string]member, onlyIf *celx.Expr, para
 			k.excuse, k.paramless = head.excuse, head.paramless
 			// Not even its list is evaluated for a member that is not reached.
 			k.applies, k.fragile = celx.And(denied, reached, k.applies), k.loop != nil
-			k.message = celx.Add(celx.String("spec.policies."+name+": "), k.message)
+			k.message = celx.Add(celx.String(bundle.CausePrefix(name)), k.message)
 			l.checks = append(l.checks, k)
 		}
 	}

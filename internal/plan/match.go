@@ -230,3 +230,8 @@ func resourceRules(slots []slot) []admissionv1.NamedRuleWithOperations {
 func sameAPI(a, b admissionv1.NamedRuleWithOperations) bool {
 	return a.APIGroups[0] == b.APIGroups[0] && a.APIVersions[0] == b.APIVersions[0] && *a.Scope == *b.Scope
 }
+
+// canBe reports whether some request of the match may be for a resource.
+func (m match) canBe(resource schema.GroupResource) bool {
+	return slices.ContainsFunc(m.slots, func(s slot) bool { return len(s.within(resource)) > 0 })
+}

@@ -2,10 +2,10 @@ package plan
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/admitc/admitc/celx"
 	"github.com/admitc/admitc/internal/bundle"
+	"github.com/admitc/admitc/internal/diag"
 )
 
 // The server drops a message that has a line break or is over 5 KiB, and cuts
@@ -48,5 +48,5 @@ func fallbackMessage(clauses []*clause) string {
 	if r.Use != nil && (text == "" || len(clauses[0].checks) > 1) {
 		text = r.Use.Template.Description
 	}
-	return strings.Join(strings.Fields("["+r.ID+"] "+cmp.Or(r.Message, text)), " ")
+	return diag.OneLine("[" + r.ID + "] " + cmp.Or(r.Message, text))
 }

@@ -24,7 +24,7 @@ func (p *planner) script(c *clause, u *rule.Use, e *celx.Expr) *bundle.Script {
 	s := &bundle.Script{Authorizes: e.Mentions("authorizer")}
 	if u != nil && u.Template.Params != nil {
 		var kind *admissionv1.ParamKind
-		kind, s.Params = (&clause{rule: &rule.Rule{Use: u}}).params()
+		kind, s.Params = u.Params()
 		resource := kube.ResourceOf(schema.FromAPIVersionAndKind(kind.APIVersion, kind.Kind))
 		reads(s, template.Lookup{APIVersion: kind.APIVersion, Kind: kind.Kind, Resource: resource.Resource})
 	}

@@ -1,28 +1,17 @@
 package plan
 
 import (
-	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/admitc/admitc/celx"
+	"github.com/admitc/admitc/internal/kube"
 )
 
 type requirement = metav1.LabelSelectorRequirement
 
-// requirements writes a selector, which may be nil, as expressions alone.
-func requirements(selector *metav1.LabelSelector) []requirement {
-	if selector == nil {
-		return nil
-	}
-	var list []requirement
-	for _, key := range slices.Sorted(maps.Keys(selector.MatchLabels)) {
-		list = append(list, requirement{Key: key, Operator: metav1.LabelSelectorOpIn, Values: []string{selector.MatchLabels[key]}})
-	}
-	return append(list, selector.MatchExpressions...)
-}
+var requirements = kube.Requirements
 
 func isNegative(r requirement) bool {
 	return r.Operator == metav1.LabelSelectorOpNotIn || r.Operator == metav1.LabelSelectorOpDoesNotExist
@@ -58,9 +47,4 @@ func exclusive(a, b *metav1.LabelSelector) bool {
 		})
 	}
 	return rulesOut(a, b) || rulesOut(b, a)
-}
-
-// canBe reports whether some request of the match may be for a resource.
-func (m match) canBe(resource schema.GroupResource) bool {
-	return slices.ContainsFunc(m.slots, func(s slot) bool { return len(s.within(resource)) > 0 })
 }

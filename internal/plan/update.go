@@ -5,6 +5,7 @@ import (
 
 	"github.com/admitc/admitc/celx"
 	"github.com/admitc/admitc/internal/kube"
+	"github.com/admitc/admitc/internal/lists"
 	"github.com/admitc/admitc/internal/template"
 )
 
@@ -122,7 +123,7 @@ func (m match) watched(reads []celx.Path) (fields []celx.Path, containerFields [
 // or of which it changes one of the fields.
 func (m match) changedContainers(fields []string) *celx.Expr {
 	container := celx.Ident("container")
-	fields = slices.Compact(slices.Sorted(slices.Values(fields)))
+	fields = lists.Distinct(fields)
 	compared := []*celx.Expr{celx.Select(container, "name")}
 	for _, field := range fields {
 		if field == celx.Each {

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/admitc/admitc/celx"
@@ -105,28 +104,6 @@ func (c *clause) matchedIn(all []slot) *celx.Expr {
 		matched = celx.And(matched, notJustStatus(own))
 	}
 	return celx.Shared(identifier(c.rule.ID, "matched"), matched)
-}
-
-func (c *clause) finding(more ...*celx.Expr) *celx.Expr {
-	return celx.Map(append([]*celx.Expr{
-		celx.String("policy"), celx.String(c.rule.Policy), celx.String("rule"), celx.String(c.rule.ID),
-	}, more...)...)
-}
-
-func (c *clause) findingOf(k check, excusable bool) *celx.Expr {
-	var entries []*celx.Expr
-	add := func(key string, value *celx.Expr) {
-		if value != nil && (key == "excusedBy" || key == "message" || !value.Equal(celx.String(""))) {
-			entries = append(entries, celx.String(key), value)
-		}
-	}
-	add("member", celx.String(k.member))
-	add("path", k.path)
-	add("message", k.message)
-	if excusable {
-		add("excusedBy", cmp.Or(k.excuse, celx.String("")))
-	}
-	return c.finding(entries...)
 }
 
 // joinLists moves runs of a long sum of lists into variables. Each has a cost

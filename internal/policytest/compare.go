@@ -9,9 +9,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/admitc/admitc/internal/admission"
-	"github.com/admitc/admitc/internal/bundle"
 	"github.com/admitc/admitc/internal/document"
 	"github.com/admitc/admitc/internal/kube"
+	"github.com/admitc/admitc/internal/lists"
 )
 
 // compare lists how a result differs from what is wanted.
@@ -26,11 +26,11 @@ func (w Want) compare(result *admission.Result) (problems []string) {
 		case f.Member != "":
 			causes = append(causes, f.Member)
 		default:
-			rules, messages, paths = append(rules, ruleName(f.Finding)), append(messages, f.Message), append(paths, f.Path)
+			rules, messages, paths = append(rules, f.RuleName()), append(messages, f.Message), append(paths, f.Path)
 		}
 	}
 	for _, f := range result.Excused {
-		excused = append(excused, ruleName(f.Finding))
+		excused = append(excused, f.RuleName())
 	}
 	if verdict := result.Verdict(); verdict != w.Verdict {
 		problem := fmt.Sprintf("verdict: want %s, got %s", w.Verdict, verdict)
@@ -38,7 +38,7 @@ func (w Want) compare(result *admission.Result) (problems []string) {
 			problem += fmt.Sprintf("\n  %s: %s", rule, messages[i])
 		}
 		for _, f := range result.MutatedBy {
-			problem += fmt.Sprintf("\n  %s mutated the object", ruleName(f))
+			problem += fmt.Sprintf("\n  %s mutated the object", f.RuleName())
 		}
 		problems = append(problems, problem)
 	}
@@ -53,17 +53,13 @@ func (w Want) compare(result *admission.Result) (problems []string) {
 	return slices.Concat(problems,
 		someHas("error", w.Error, failures),
 		someHas("message", w.Message, allMessages),
-		pairUp("rules", w.Rules, distinct(rules), isRule),
-		pairUp("excused", w.Excused, distinct(excused), isRule),
-		pairUp("causes", w.Causes, distinct(causes), equal),
+		pairUp("rules", w.Rules, lists.Distinct(rules), isRule),
+		pairUp("excused", w.Excused, lists.Distinct(excused), isRule),
+		pairUp("causes", w.Causes, lists.Distinct(causes), equal),
 		pairUp("messages", w.Messages, messages, strings.Contains),
 		pairUp("paths", w.Paths, paths, equal),
 		w.CompareMutation(result.Defaulted, result.Object))
 }
-
-func ruleName(f bundle.Finding) string { return bundle.Ref{Policy: f.Policy, ID: f.Rule}.String() }
-
-func distinct(list []string) []string { return slices.Compact(slices.Sorted(slices.Values(list))) }
 
 func someHas(field, want string, got []string) []string {
 	if want == "" || slices.ContainsFunc(got, func(text string) bool { return strings.Contains(text, want) }) {

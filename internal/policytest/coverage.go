@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/admitc/admitc/internal/bundle"
+	"github.com/admitc/admitc/internal/lists"
 )
 
 // Unexercised lists the rules and group members, among those of the cases'
@@ -11,9 +12,9 @@ import (
 func Unexercised(outcomes []Outcome) []string {
 	name := func(f bundle.Finding) string {
 		if f.Member != "" {
-			return ruleName(f) + ", member " + f.Member
+			return f.RuleName() + ", member " + f.Member
 		}
-		return ruleName(f)
+		return f.RuleName()
 	}
 	var all []string
 	exercised := map[string]bool{}
@@ -34,5 +35,5 @@ func Unexercised(outcomes []Outcome) []string {
 			exercised[name(f)] = true
 		}
 	}
-	return slices.DeleteFunc(distinct(all), func(name string) bool { return exercised[name] })
+	return slices.DeleteFunc(lists.Distinct(all), func(name string) bool { return exercised[name] })
 }

@@ -8,9 +8,9 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/admitc/admitc/compiler"
+	"github.com/admitc/admitc/internal/diag"
 	"github.com/admitc/admitc/internal/document"
 	"github.com/admitc/admitc/internal/policytest"
 	"github.com/admitc/admitc/internal/source"
@@ -102,7 +102,7 @@ func safeguardsSpec() *node {
 	rules.Properties = map[string]*node{}
 	for _, t := range template.Builtins() {
 		rule := of[source.RuleSpec]()
-		rule.Description = oneLine(t.Description)
+		rule.Description = diag.OneLine(t.Description)
 		rule.Properties["settings"] = ofSetting(&template.Schema{Type: "object", Properties: t.Settings})
 		rules.Properties[t.Name] = rule
 	}
@@ -125,11 +125,9 @@ func test() *node {
 	return n
 }
 
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
-
 func ofSetting(s *template.Schema) *node {
 	n := &node{
-		Description: oneLine(s.Description), Type: []string{string(s.Type)}, Default: s.Default.Value(),
+		Description: diag.OneLine(s.Description), Type: []string{string(s.Type)}, Default: s.Default.Value(),
 		Enum: s.Enum, Pattern: s.Pattern, Minimum: s.Minimum, Maximum: s.Maximum, MinItems: s.MinItems,
 	}
 	switch s.Type {

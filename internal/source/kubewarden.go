@@ -32,8 +32,8 @@ var policyKinds = map[string]policyKind{
 	"AdmissionPolicyGroup":        {group: true, namespaced: true},
 }
 
-// PoliciesFile stands for the kind of the entries of a policies.yml.
-const PoliciesFile = "policies.yml"
+// policiesFile stands for the kind of the entries of a policies.yml.
+const policiesFile = "policies.yml"
 
 type mode string
 
@@ -194,7 +194,7 @@ func (l *loader) policyNamespace(doc *document.Node) string {
 }
 
 func (l *loader) policyEntry(f document.Field) {
-	p := &policy{Ref: bundle.Ref{Kind: PoliciesFile, Policy: f.Key, ID: f.Key}, pos: f.Pos, node: f.Value}
+	p := &policy{Ref: bundle.Ref{Kind: policiesFile, Policy: f.Key, ID: f.Key}, pos: f.Pos, node: f.Value}
 	if f.Key == "" || strings.Contains(f.Key, "/") {
 		l.log.Errorf(f.Pos, "%q cannot name a policy: it must not be empty or have a /", f.Key)
 	}

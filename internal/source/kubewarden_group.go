@@ -52,7 +52,7 @@ func (l *loader) readGroup(p *policy, r *rule.Rule) bool {
 		r.Members[f.Key] = l.useModule(p, spec, f.Value)
 		usable, names = usable && r.Members[f.Key] != nil, append(names, f.Key)
 	}
-	if seconds > p.timeout() && p.Kind != PoliciesFile {
+	if seconds > p.timeout() && p.Kind != policiesFile {
 		l.log.Errorf(p.at("policies"), "the members' timeoutEvalSeconds add up to %d, more than the group's timeoutSeconds of %d", seconds, p.timeout())
 	}
 	r.Expression, r.ExpressionText = l.readExpression(p, names), strings.TrimSpace(p.members.Expression)

@@ -50,7 +50,7 @@ const (
 
 // timeout is the time that the policy has. A policy server's file need not give one.
 func (p *policy) timeout() int32 {
-	if p.scope.TimeoutSeconds == nil && p.Kind == PoliciesFile {
+	if p.scope.TimeoutSeconds == nil && p.Kind == policiesFile {
 		return maxTimeout
 	}
 	return *cmp.Or(p.scope.TimeoutSeconds, new(int32(defaultTimeout)))
@@ -63,7 +63,7 @@ func (l *loader) readScope(p *policy, r *rule.Rule, hasModules bool) bool {
 	for _, n := range spec.Rules {
 		r.Scope.Resources = append(r.Scope.Resources, readRule(p, n, &log))
 	}
-	if len(spec.Rules) == 0 && p.Kind != PoliciesFile {
+	if len(spec.Rules) == 0 && p.Kind != policiesFile {
 		log.Errorf(p.at("rules"), "a policy needs rules, which say what requests it judges")
 	} else if len(spec.Rules) == 0 && hasModules {
 		r.Scope.Resources = defaultRules(r, &log)
@@ -205,7 +205,7 @@ func defaultRules(r *rule.Rule, log *diag.Log) []admissionv1.RuleWithOperations 
 		log.Noticef(r.Pos, "%s can judge any kind, but here gets only those of the other members; for more, %s", anyKind, advice)
 	}
 	slices.Sort(operations)
-	return ResourceRules(resources, slices.Compact(operations))
+	return resourceRules(resources, slices.Compact(operations))
 }
 
 func (l *loader) readCondition(n *document.Node, r *rule.Rule, log *diag.Log) {

@@ -97,7 +97,7 @@ func (l *loader) addSafeguards(name string, pos diag.Pos, spec SafeguardsSpec, r
 			Ref: bundle.Ref{Kind: "Safeguards", Policy: name, ID: id}, Pos: at, Use: use,
 			Action: bundle.Warn, Conditions: celx.True, Message: strings.TrimSpace(own.Message),
 			Scope: bundle.Scope{
-				Resources: ResourceRules(l.resourcesOf(use.Template, own.Resources, at), use.Template.Operations),
+				Resources: resourceRules(l.resourcesOf(use.Template, own.Resources, at), use.Template.Operations),
 				NamespaceSelector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
 					{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpNotIn, Values: excluded},
 				}},
@@ -186,8 +186,8 @@ func (l *loader) resourcesOf(t *template.Template, names []*document.Node, pos d
 	return resources
 }
 
-// ResourceRules matches operations on resources, in any version.
-func ResourceRules(resources []schema.GroupResource, operations []admissionv1.OperationType) []admissionv1.RuleWithOperations {
+// resourceRules matches operations on resources, in any version.
+func resourceRules(resources []schema.GroupResource, operations []admissionv1.OperationType) []admissionv1.RuleWithOperations {
 	byGroup := map[string][]string{}
 	for _, r := range resources {
 		byGroup[r.Group] = append(byGroup[r.Group], r.Resource)

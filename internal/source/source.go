@@ -23,7 +23,6 @@ const APIVersion = "admitc.dev/v1"
 type Set struct {
 	Rules      []*rule.Rule // in the order of their Refs
 	Exceptions []rule.Exception
-	Templates  []*template.Template // the user's own
 	Refused    []Refusal
 }
 
@@ -172,8 +171,8 @@ func (l *loader) template(doc *document.Node) {
 	}
 	if spec.Get("copyOf") != nil {
 		l.templates[name] = l.copyOf(spec)
-	} else if l.templates[name] = template.Parse(name, spec, celx.EnvFor(l.target), l.log); l.templates[name] != nil {
-		l.Templates = append(l.Templates, l.templates[name])
+	} else {
+		l.templates[name] = template.Parse(name, spec, celx.EnvFor(l.target), l.log)
 	}
 	l.mapModules(spec.Get("modules"), l.templates[name])
 }

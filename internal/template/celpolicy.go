@@ -87,7 +87,7 @@ func (p *celPolicy) message(validation *document.Node) *celx.Expr {
 	if expression := validation.Get("messageExpression"); strings.TrimSpace(expression.String()) != "" {
 		return celx.ToString(p.expression(expression, "string"))
 	}
-	return celx.String(cmp.Or(text, "failed expression: "+strings.Join(strings.Fields(validation.Get("expression").Text), " ")))
+	return celx.String(cmp.Or(text, "failed expression: "+diag.OneLine(validation.Get("expression").Text)))
 }
 
 func (p *celPolicy) reason(n *document.Node) metav1.StatusReason {

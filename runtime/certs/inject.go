@@ -13,6 +13,7 @@ import (
 	apply "k8s.io/client-go/applyconfigurations/admissionregistration/v1"
 
 	"github.com/admitc/admitc/internal/bundle"
+	"github.com/admitc/admitc/internal/lists"
 )
 
 var kinds = map[string]string{
@@ -47,7 +48,7 @@ func (m *Managed) inject(ctx context.Context, ca []byte) error {
 				return err
 			}
 			if !m.prepared {
-				entries, stale = slices.Compact(slices.Sorted(slices.Values(append(entries, own[name]...)))), true
+				entries, stale = lists.Distinct(append(entries, own[name]...)), true
 			}
 			if !stale {
 				continue

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/admitc/admitc/internal/bundle"
+	"github.com/admitc/admitc/internal/diag"
 	"github.com/admitc/admitc/runtime/program"
 	"github.com/admitc/admitc/runtime/remote"
 )
@@ -50,7 +51,7 @@ func (s *Server) decide(ctx context.Context, p *program.Program, request remote.
 			warning += "; " + strings.TrimPrefix(cause.Field+": "+cause.Message, ": ")
 		}
 	}
-	warning = strings.Join(strings.Fields(warning), " ")
+	warning = diag.OneLine(warning)
 	return &admissionv1.AdmissionResponse{Allowed: true, Warnings: []string{warning}, AuditAnnotations: map[string]string{"warning": warning}}, result
 }
 
@@ -61,7 +62,7 @@ func refusal(p *bundle.Program, verdict program.Verdict) *metav1.Status {
 	addCause := func(member, message string) {
 		cause := metav1.StatusCause{Message: message}
 		if member != "" {
-			cause.Field = "spec.policies." + member
+			cause.Field = bundle.MemberField(member)
 		}
 		status.Details.Causes = append(status.Details.Causes, cause)
 	}
