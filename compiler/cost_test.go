@@ -17,7 +17,7 @@ import (
 
 	"github.com/admitc/admitc/compiler"
 	"github.com/admitc/admitc/internal/kube"
-	"github.com/admitc/admitc/internal/testpods"
+	"github.com/admitc/admitc/internal/testkit/testpods"
 )
 
 const strictest = `{apiVersion: admitc.dev/v1, kind: Safeguards, metadata: {name: prod}, spec: {level: Enforce, podSecurityStandardsLevel: Restricted}}`

@@ -8,7 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/validation"
 
 	"github.com/admitc/admitc/compiler"
-	"github.com/admitc/admitc/internal/testpolicies"
+	"github.com/admitc/admitc/internal/testkit/testpolicies"
 )
 
 var layouts = map[string]testpolicies.Options{

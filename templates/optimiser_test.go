@@ -12,7 +12,7 @@ import (
 	"github.com/admitc/admitc/compiler"
 	"github.com/admitc/admitc/internal/admission"
 	"github.com/admitc/admitc/internal/kube"
-	"github.com/admitc/admitc/internal/testpods"
+	"github.com/admitc/admitc/internal/testkit/testpods"
 )
 
 const everySafeguard = `

@@ -16,7 +16,7 @@ import (
 	"github.com/admitc/admitc/internal/admission"
 	"github.com/admitc/admitc/internal/kube"
 	"github.com/admitc/admitc/internal/template"
-	"github.com/admitc/admitc/internal/testpods"
+	"github.com/admitc/admitc/internal/testkit/testpods"
 )
 
 func engineFor(t *testing.T, source string, opts compiler.Options) *admission.Engine {

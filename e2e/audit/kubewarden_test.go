@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/admitc/admitc/e2e/harness"
-	"github.com/admitc/admitc/internal/registrytest"
+	"github.com/admitc/admitc/internal/testkit/registrytest"
 )
 
 func kubewarden(name, module, resource, rest string) string {

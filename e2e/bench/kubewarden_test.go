@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"github.com/admitc/admitc/e2e/harness"
-	"github.com/admitc/admitc/internal/testpods"
-	"github.com/admitc/admitc/internal/testpolicies"
+	"github.com/admitc/admitc/internal/testkit/testpods"
+	"github.com/admitc/admitc/internal/testkit/testpolicies"
 )
 
 // BenchmarkTwentyPolicies times twenty typical Kubewarden policies for Pods, fused

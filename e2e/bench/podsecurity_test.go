@@ -15,7 +15,7 @@ import (
 	"github.com/admitc/admitc/internal/diag"
 	"github.com/admitc/admitc/internal/document"
 	"github.com/admitc/admitc/internal/template"
-	"github.com/admitc/admitc/internal/testpods"
+	"github.com/admitc/admitc/internal/testkit/testpods"
 )
 
 const safeguards = `

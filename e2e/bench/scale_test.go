@@ -19,7 +19,7 @@ import (
 	"github.com/admitc/admitc/compiler"
 	"github.com/admitc/admitc/e2e/harness"
 	"github.com/admitc/admitc/internal/admission"
-	"github.com/admitc/admitc/internal/testpods"
+	"github.com/admitc/admitc/internal/testkit/testpods"
 )
 
 // tenantPolicies are four policies of one namespace, with settings of its own.

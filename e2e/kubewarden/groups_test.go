@@ -18,7 +18,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/admitc/admitc/e2e/harness"
-	"github.com/admitc/admitc/internal/group/grouptest"
+	"github.com/admitc/admitc/internal/testkit/grouptest"
 )
 
 // countingWebhook admits everything, and gives the flags that register it.

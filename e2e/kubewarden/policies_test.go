@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/admitc/admitc/e2e/harness"
-	"github.com/admitc/admitc/internal/testpods"
-	"github.com/admitc/admitc/internal/testpolicies"
+	"github.com/admitc/admitc/internal/testkit/testpods"
+	"github.com/admitc/admitc/internal/testkit/testpolicies"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }

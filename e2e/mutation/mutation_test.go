@@ -15,7 +15,7 @@ import (
 	"github.com/admitc/admitc/e2e/harness"
 	"github.com/admitc/admitc/internal/bundle"
 	"github.com/admitc/admitc/internal/kube"
-	"github.com/admitc/admitc/internal/mutatortest"
+	"github.com/admitc/admitc/internal/testkit/mutatortest"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }

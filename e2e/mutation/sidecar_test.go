@@ -12,7 +12,7 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 
 	"github.com/admitc/admitc/e2e/harness"
-	"github.com/admitc/admitc/internal/mutatortest"
+	"github.com/admitc/admitc/internal/testkit/mutatortest"
 )
 
 // injectSidecars registers a webhook that adds a bare container to every new Pod.

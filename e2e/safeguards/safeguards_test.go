@@ -12,7 +12,7 @@ import (
 
 	"github.com/admitc/admitc/e2e/harness"
 	"github.com/admitc/admitc/internal/template"
-	"github.com/admitc/admitc/internal/testpods"
+	"github.com/admitc/admitc/internal/testkit/testpods"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }

@@ -16,8 +16,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
 	"github.com/admitc/admitc/e2e/harness"
-	"github.com/admitc/admitc/internal/registrytest"
-	"github.com/admitc/admitc/internal/webhooktest"
+	"github.com/admitc/admitc/internal/testkit/registrytest"
+	"github.com/admitc/admitc/internal/testkit/webhooktest"
 )
 
 // A cosign is the real program, which can reach nothing but loopback.

@@ -18,7 +18,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/admitc/admitc/e2e/harness"
-	"github.com/admitc/admitc/internal/webhooktest"
+	"github.com/admitc/admitc/internal/testkit/webhooktest"
 )
 
 type traces struct {

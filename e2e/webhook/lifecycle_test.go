@@ -13,8 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/admitc/admitc/e2e/harness"
-	"github.com/admitc/admitc/internal/registrytest"
-	"github.com/admitc/admitc/internal/webhooktest"
+	"github.com/admitc/admitc/internal/testkit/registrytest"
+	"github.com/admitc/admitc/internal/testkit/webhooktest"
 )
 
 // A probe is a Pod's image.

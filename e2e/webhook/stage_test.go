@@ -15,8 +15,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/admitc/admitc/e2e/harness"
-	"github.com/admitc/admitc/internal/registrytest"
-	"github.com/admitc/admitc/internal/webhooktest"
+	"github.com/admitc/admitc/internal/testkit/registrytest"
+	"github.com/admitc/admitc/internal/testkit/webhooktest"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }

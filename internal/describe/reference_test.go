@@ -3,7 +3,7 @@ package describe
 import (
 	"testing"
 
-	"github.com/admitc/admitc/internal/golden"
+	"github.com/admitc/admitc/internal/testkit/golden"
 )
 
 func TestTheRuleReferenceIsCurrent(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 	"github.com/admitc/admitc/compiler"
 	"github.com/admitc/admitc/internal/bundle"
 	"github.com/admitc/admitc/internal/diff"
-	"github.com/admitc/admitc/internal/group/grouptest"
+	"github.com/admitc/admitc/internal/testkit/grouptest"
 )
 
 func load(t testing.TB, text string, opts compiler.Options) *bundle.Bundle {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/admitc/admitc/celx"
 	"github.com/admitc/admitc/internal/group"
-	"github.com/admitc/admitc/internal/group/grouptest"
+	"github.com/admitc/admitc/internal/testkit/grouptest"
 )
 
 var members = []string{"a", "b", "c", "d"}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/admitc/admitc/celx"
+	"github.com/admitc/admitc/internal/kube"
 	"github.com/admitc/admitc/internal/rule"
 )
 
@@ -43,7 +44,7 @@ func (p *planner) exceptionsFor(r *rule.Rule, m match) []rule.Exception {
 	})
 }
 
-func selectsLabels(x rule.Exception) bool { return len(requirements(x.Selector)) > 0 }
+func selectsLabels(x rule.Exception) bool { return len(kube.Requirements(x.Selector)) > 0 }
 func selectsImages(x rule.Exception) bool { return x.Images != nil }
 
 func (c *clause) excusesImages() bool { return slices.ContainsFunc(c.exceptions, selectsImages) }

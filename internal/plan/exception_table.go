@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/admitc/admitc/celx"
+	"github.com/admitc/admitc/internal/kube"
 	"github.com/admitc/admitc/internal/rule"
 )
 
@@ -100,7 +101,7 @@ func (t *exceptionTable) file(x rule.Exception, row *celx.Expr) bool {
 		t.crowded = append(t.crowded, x.Namespace)
 		return true
 	}
-	for _, r := range requirements(x.Selector) {
+	for _, r := range kube.Requirements(x.Selector) {
 		var pairs []string
 		for _, value := range r.Values {
 			pairs = append(pairs, r.Key+"="+value)
@@ -225,7 +226,7 @@ func exceptionRow(x rule.Exception) (map[string][]string, bool) {
 		}
 		row["images"] = []string{"^(" + strings.Join(patterns, "|") + ")$"}
 	}
-	for _, r := range requirements(x.Selector) {
+	for _, r := range kube.Requirements(x.Selector) {
 		key := map[bool]string{false: "+", true: "-"}[isNegative(r)] + r.Key
 		before, repeated := row[key]
 		switch values := append([]string{}, r.Values...); {

@@ -15,7 +15,7 @@ import (
 	"github.com/admitc/admitc/compiler"
 	"github.com/admitc/admitc/internal/admission"
 	"github.com/admitc/admitc/internal/bundle"
-	"github.com/admitc/admitc/internal/group/grouptest"
+	"github.com/admitc/admitc/internal/testkit/grouptest"
 )
 
 // A randomGroup is one of several in a bundle, so that they are fused.

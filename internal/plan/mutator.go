@@ -9,6 +9,7 @@ import (
 
 	"github.com/admitc/admitc/celx"
 	"github.com/admitc/admitc/internal/bundle"
+	"github.com/admitc/admitc/internal/kube"
 )
 
 var (
@@ -122,7 +123,7 @@ func commonScope(clauses []*clause) bundle.Scope {
 		if reflect.DeepEqual(a, b) {
 			return a
 		}
-		return &metav1.LabelSelector{MatchExpressions: slices.DeleteFunc(requirements(a), func(r requirement) bool { return !requires(b, r) })}
+		return &metav1.LabelSelector{MatchExpressions: slices.DeleteFunc(kube.Requirements(a), func(r requirement) bool { return !requires(b, r) })}
 	}
 	for _, c := range clauses[1:] {
 		scope.NamespaceSelector = common(scope.NamespaceSelector, c.rule.Scope.NamespaceSelector)
@@ -132,13 +133,13 @@ func commonScope(clauses []*clause) bundle.Scope {
 }
 
 func requires(selector *metav1.LabelSelector, r requirement) bool {
-	return slices.ContainsFunc(requirements(selector), func(other requirement) bool { return reflect.DeepEqual(r, other) })
+	return slices.ContainsFunc(kube.Requirements(selector), func(other requirement) bool { return reflect.DeepEqual(r, other) })
 }
 
 // selectedBeyond tests what the clause's selectors ask for beyond its policy's.
 func (c *clause) selectedBeyond(policy bundle.Scope) *celx.Expr {
 	beyond := func(own, common *metav1.LabelSelector) []requirement {
-		return slices.DeleteFunc(requirements(own), func(r requirement) bool { return requires(common, r) })
+		return slices.DeleteFunc(kube.Requirements(own), func(r requirement) bool { return requires(common, r) })
 	}
 	only := func(list ...requirement) *metav1.LabelSelector { return &metav1.LabelSelector{MatchExpressions: list} }
 	metadata := celx.Select(object, "metadata")

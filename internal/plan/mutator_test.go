@@ -14,8 +14,8 @@ import (
 	"github.com/admitc/admitc/internal/admission"
 	"github.com/admitc/admitc/internal/bundle"
 	"github.com/admitc/admitc/internal/document"
-	"github.com/admitc/admitc/internal/mutatortest"
 	"github.com/admitc/admitc/internal/policytest"
+	"github.com/admitc/admitc/internal/testkit/mutatortest"
 )
 
 func compileMutators(t *testing.T, sources ...string) *compiler.Result {

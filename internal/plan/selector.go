@@ -11,8 +11,6 @@ import (
 
 type requirement = metav1.LabelSelectorRequirement
 
-var requirements = kube.Requirements
-
 func isNegative(r requirement) bool {
 	return r.Operator == metav1.LabelSelectorOpNotIn || r.Operator == metav1.LabelSelectorOpDoesNotExist
 }
@@ -20,7 +18,7 @@ func isNegative(r requirement) bool {
 // selects is a selector as a condition on an object's metadata.
 func selects(selector *metav1.LabelSelector, metadata *celx.Expr) *celx.Expr {
 	var tests []*celx.Expr
-	for _, r := range requirements(selector) {
+	for _, r := range kube.Requirements(selector) {
 		label := celx.Optional(metadata, "labels", r.Key)
 		test := celx.Method("hasValue", label)
 		if len(r.Values) > 0 {
@@ -38,8 +36,8 @@ func selects(selector *metav1.LabelSelector, metadata *celx.Expr) *celx.Expr {
 // the plain cases, such as two different namespaces.
 func exclusive(a, b *metav1.LabelSelector) bool {
 	rulesOut := func(a, b *metav1.LabelSelector) bool {
-		return slices.ContainsFunc(requirements(a), func(in requirement) bool {
-			return in.Operator == metav1.LabelSelectorOpIn && slices.ContainsFunc(requirements(b), func(other requirement) bool {
+		return slices.ContainsFunc(kube.Requirements(a), func(in requirement) bool {
+			return in.Operator == metav1.LabelSelectorOpIn && slices.ContainsFunc(kube.Requirements(b), func(other requirement) bool {
 				return other.Key == in.Key && !slices.ContainsFunc(in.Values, func(value string) bool {
 					return (len(other.Values) == 0 || slices.Contains(other.Values, value)) != isNegative(other)
 				})

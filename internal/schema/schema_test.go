@@ -8,8 +8,8 @@ import (
 
 	"github.com/admitc/admitc/internal/diag"
 	"github.com/admitc/admitc/internal/document"
-	"github.com/admitc/admitc/internal/golden"
 	"github.com/admitc/admitc/internal/starter"
+	"github.com/admitc/admitc/internal/testkit/golden"
 )
 
 const published = "../../schemas/admitc.schema.json"

@@ -8,7 +8,7 @@ import (
 
 	"github.com/google/cel-go/cel"
 
-	"github.com/admitc/admitc/internal/registrytest"
+	"github.com/admitc/admitc/internal/testkit/registrytest"
 )
 
 // echo answers with what it was asked.

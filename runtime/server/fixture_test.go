@@ -20,8 +20,8 @@ import (
 
 	"github.com/admitc/admitc/compiler"
 	"github.com/admitc/admitc/internal/bundle"
-	"github.com/admitc/admitc/internal/registrytest"
-	"github.com/admitc/admitc/internal/webhooktest"
+	"github.com/admitc/admitc/internal/testkit/registrytest"
+	"github.com/admitc/admitc/internal/testkit/webhooktest"
 )
 
 func TestMain(m *testing.M) {

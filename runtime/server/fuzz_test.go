@@ -7,7 +7,7 @@ import (
 
 	admissionv1 "k8s.io/api/admission/v1"
 
-	"github.com/admitc/admitc/internal/webhooktest"
+	"github.com/admitc/admitc/internal/testkit/webhooktest"
 )
 
 // FuzzReviews holds that any body gets a refusal or a whole answer. Its rule

@@ -19,8 +19,8 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 
 	"github.com/admitc/admitc/internal/bundle"
-	"github.com/admitc/admitc/internal/registrytest"
-	"github.com/admitc/admitc/internal/webhooktest"
+	"github.com/admitc/admitc/internal/testkit/registrytest"
+	"github.com/admitc/admitc/internal/testkit/webhooktest"
 )
 
 var (

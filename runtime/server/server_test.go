@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/admitc/admitc/internal/bundle"
-	"github.com/admitc/admitc/internal/webhooktest"
+	"github.com/admitc/admitc/internal/testkit/webhooktest"
 )
 
 // listen serves on loopback. stop returns once Serve has.

@@ -23,7 +23,7 @@ import (
 	"github.com/sigstore/sigstore-go/pkg/testing/data"
 	"github.com/sigstore/sigstore-go/pkg/verify"
 
-	"github.com/admitc/admitc/internal/registrytest"
+	"github.com/admitc/admitc/internal/testkit/registrytest"
 	"github.com/admitc/admitc/runtime/remote"
 )
 

@@ -21,7 +21,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/authn"
 
 	"github.com/admitc/admitc/internal/bundle"
-	"github.com/admitc/admitc/internal/registrytest"
+	"github.com/admitc/admitc/internal/testkit/registrytest"
 	"github.com/admitc/admitc/runtime/remote"
 )
 

@@ -5,7 +5,7 @@ package webhooktest
 import (
 	"fmt"
 
-	"github.com/admitc/admitc/internal/registrytest"
+	"github.com/admitc/admitc/internal/testkit/registrytest"
 )
 
 // Alice and Bob are the signers of SignedGroup.
