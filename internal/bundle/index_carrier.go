@@ -3,6 +3,7 @@ package bundle
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -94,6 +95,7 @@ func (x *Index) carrier(n int, text string) *admissionv1.ValidatingAdmissionPoli
 // an empty one, and several bundles read together have their rules merged.
 func (b *Bundle) Index() (*Index, error) {
 	x := &Index{}
+	settings, remote := map[string]WebhookSettings{}, map[string]bool{} // by bundle
 	for _, p := range b.Validators {
 		version, ok := p.Annotations[versionAnnotation]
 		if !ok {
@@ -110,13 +112,25 @@ func (b *Bundle) Index() (*Index, error) {
 			}
 			if e.Rule != nil {
 				x.Rules = append(x.Rules, *e.Rule)
+				if e.Rule.Placement != Native {
+					remote[x.Name] = true
+				}
 			}
 			if e.Webhook != nil {
-				x.Webhook = *e.Webhook
+				x.Webhook, settings[x.Name] = *e.Webhook, *e.Webhook
 			}
 			if e.Exception != nil {
 				x.Exceptions = append(x.Exceptions, *e.Exception)
 			}
+		}
+	}
+	// One verifier serves them all, so none may be judged by another's trust.
+	names := slices.Sorted(maps.Keys(remote))
+	for _, name := range names {
+		x.Webhook = settings[name]
+		first := settings[names[0]]
+		if first.OTLPEndpoint = x.Webhook.OTLPEndpoint; !reflect.DeepEqual(first, x.Webhook) {
+			return nil, fmt.Errorf("the bundles %s and %s trust different registries or roots; give one at a time as the policy", names[0], name)
 		}
 	}
 	slices.SortFunc(x.Rules, func(a, b Rule) int { return a.Compare(b.Ref) })

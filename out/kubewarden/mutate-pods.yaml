@@ -83,11 +83,27 @@ spec:
     - patchType: JSONPatch
       jsonPatch:
         expression: |-
-          variables.noPrivilegeEscalationPatch == []
-          ? [JSONPatch{op: 'test', path: '/kind', value: ''}]
-          : (variables.parents + variables.noPrivilegeEscalationPatch).map(o,
+          // no-privilege-escalation
+          (
+            object.spec.containers +
+            object.spec.?initContainers.orValue([]) +
+            object.spec.?ephemeralContainers.orValue([])
+          ).exists(container,
+            (
+              !has(container.securityContext) ||
+              (
+                !has(container.securityContext.allowPrivilegeEscalation) &&
+                !container.securityContext.?privileged.orValue(false) &&
+                !('CAP_SYS_ADMIN' in container.securityContext.?capabilities.?add.orValue([]))
+              )
+            ) &&
+            (!has(object.spec.?os.name) || object.spec.os.name != 'windows')
+          ) &&
+          variables.noPrivilegeEscalationPatch != []
+          ? (variables.parents + variables.noPrivilegeEscalationPatch).map(o,
             JSONPatch{op: o.op, path: o.path, value: o.value}
           )
+          : [JSONPatch{op: 'test', path: '/kind', value: ''}]
   failurePolicy: Fail
   reinvocationPolicy: IfNeeded
 ---
