@@ -77,7 +77,7 @@ func TestEnforce(t *testing.T) {
 		t.Run(kind+" at the ceilings", func(t *testing.T) {
 			s.DryRun(t, testpods.As(kind, testpods.AtCeilings()), in).Want(t, harness.Allow)
 			reply := s.DryRun(t, testpods.As(kind, careless(testpods.AtCeilings())), in).Want(t, harness.Deny, "[no-latest-tag]", "[pss-")
-			if !regexp.MustCompile(`\); and 1\d\d\d more$`).MatchString(reply.Message) {
+			if !regexp.MustCompile(`; and 1\d\d\d more$`).MatchString(reply.Message) || strings.Contains(reply.Message, "...;") {
 				t.Errorf("the denial is not cut after a finding, with a count: %s", reply.Message)
 			}
 		})

@@ -122,7 +122,11 @@ func (r *Report) Add(before, after *judge.Result) {
 	}
 	if after.PodVerdict == admission.Deny && before.PodVerdict != admission.Deny {
 		stranded := o
-		stranded.Rules = objections(after, &judge.Result{})
+		// A best practice denies the workload, but lets its Pods through.
+		ofPod := slices.DeleteFunc(slices.Clone(after.Findings), func(f judge.Finding) bool {
+			return !f.Pod && !slices.Contains(after.PodRules, f.Rule)
+		})
+		stranded.Rules = objections(&judge.Result{Verdict: admission.Deny, Findings: ofPod}, &judge.Result{})
 		r.Stranded = append(r.Stranded, stranded)
 	}
 	if admitted(before) && admitted(after) {

@@ -71,6 +71,9 @@ func (j *Judge) Object(ctx context.Context, object *unstructured.Unstructured, r
 	if pod, controller := kube.PodOf(answer.Object); pod != nil && !j.SkipPods && rollsOut(request.OldObject, answer.Object) {
 		ofPod := j.admit(ctx, admission.Request{Object: pod, User: authenticationv1.UserInfo{Username: controller}})
 		result.PodVerdict = ofPod.Verdict()
+		for _, f := range ofPod.Findings {
+			result.PodRules = append(result.PodRules, f.Rule)
+		}
 		workload, _ := kube.WorkloadOf(kube.ResourceOf(object.GroupVersionKind()).GroupResource())
 		ofPod.Findings, ofPod.Excused = beyond(answer.Findings, ofPod.Findings, workload), beyond(answer.Excused, ofPod.Excused, workload)
 		j.record(&result, ofPod, true)

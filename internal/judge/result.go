@@ -25,6 +25,8 @@ type Result struct {
 	MutatedBy []Mutation `json:"mutatedBy,omitempty"`
 	// PodVerdict is the verdict on a workload's Pod alone.
 	PodVerdict admission.Verdict `json:"podVerdict,omitempty"`
+	// PodRules object to that Pod, whether or not they do to the workload too.
+	PodRules []string `json:"-"`
 	// Errors say why the object could not be judged in full.
 	Errors []string `json:"errors,omitempty"`
 	// ErrorPath leads to the field that makes the object invalid, if one does.

@@ -49,6 +49,9 @@ func (r *Rule) notAuditable() string {
 	}
 	conditions := []*celx.Expr{r.Conditions}
 	for _, u := range r.Uses() {
+		if u.Template.NotAuditable != "" {
+			return u.Template.NotAuditable
+		}
 		own := []*celx.Expr{u.Logic.When}
 		for _, check := range u.Logic.Checks {
 			own = append(own, check.When)

@@ -40,6 +40,7 @@ type Header struct {
 	PodSecurity  PodSecurityLevel       `json:"podSecurity"`
 	Updates      Updates                `json:"updates"`
 	BestPractice bool                   `json:"bestPractice"`
+	NotAuditable string                 `json:"notAuditable"`
 	Params       *admissionv1.ParamKind `json:"params"`
 	Lookups      []Lookup               `json:"lookups"`
 	Settings     map[string]*Schema     `json:"settings"`

@@ -10,6 +10,7 @@ spec:
     - When a Namespace changes its quota, what it holds already is not counted against it.
   resources: [namespaces]
   updates: Changed
+  notAuditable: its project already counts a stored Namespace's quota as used
   lookups:
     - {apiVersion: management.cattle.io/v3, kind: Project}
   let:
