@@ -13,7 +13,24 @@ import (
 func Gate(condition *Expr) *Expr {
 	e := simplify(lower(Inline(condition)))
 	e = simplify(mapDisjunctions(e, loosen))
-	return raise(mapDisjunctions(e, countFields))
+	return Rewrite(raise(mapDisjunctions(e, countFields)), joinOnlyIfPresent)
+}
+
+// joinOnlyIfPresent spares a loop over a + b.?c.orValue([]) the copying of a, in
+// the usual case that there is nothing to add to it.
+func joinOnlyIfPresent(loop *Expr) *Expr {
+	if !loop.isQuantifier() {
+		return loop
+	}
+	lists := Terms(loop.Args[0])
+	var present []*Expr
+	for _, list := range lists[1:] {
+		if !list.IsCall("orValue") || !list.Args[1].isEmpty() {
+			return loop
+		}
+		present = append(present, Method("hasValue", list.Args[0]))
+	}
+	return loop.with([]*Expr{If(Or(present...), loop.Args[0], lists[0]), loop.Args[1]})
 }
 
 // Weaken takes as true the parts of a condition that search a list in the given

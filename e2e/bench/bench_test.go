@@ -8,6 +8,7 @@ package bench
 
 import (
 	"cmp"
+	"flag"
 	"fmt"
 	"os"
 	"strings"
@@ -37,16 +38,15 @@ type load struct {
 // times holds the cost of each load under each setup.
 type times map[[2]string]time.Duration
 
-const (
-	rounds    = 2
-	batchTime = 300 * time.Millisecond
-)
+var rounds = flag.Int("rounds", 2, "how often each setup is measured")
+
+const batchTime = 200 * time.Millisecond
 
 // measure takes the best of several rounds, each of which visits every setup, so
 // that a slow spell of the machine favours none. It prints all that it measured.
 func measure(b *testing.B, s *harness.Server, setups []setup, loads []load) times {
 	best := times{}
-	for range rounds {
+	for range *rounds {
 		for _, su := range setups {
 			s.Uninstall(b)
 			su.install(b)

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -54,11 +55,16 @@ func applied(s *harness.Server, name, objects string) setup {
 // policies and the built-in plugin.
 func BenchmarkRestricted(b *testing.B) {
 	s := harness.Shared(b)
-	restricted := safeguards + "  only: [" + strings.Join(template.Names(template.PodSecurity.Templates()), ", ") + "]\n"
+	only := func(rules []string) string { return safeguards + "  only: [" + strings.Join(rules, ", ") + "]\n" }
+	controls := template.Names(template.PodSecurity.Templates())
+	restricted := only(controls)
+	// Kyverno's policies leave out these two controls.
+	same := only(slices.DeleteFunc(controls, func(name string) bool { return name == "pss-apparmor" || name == "pss-host-probes" }))
 	setups := []setup{
 		{name: "built-in", install: func(*testing.B) {}, plugins: []string{harness.PodSecurity}},
 		applied(s, "trivial", trivialPolicy),
 		compiled(s, "admitc", restricted),
+		compiled(s, "same rules", same),
 		compiled(s, "O0", restricted, "-O0"),
 	}
 	if dir := os.Getenv("ADMITC_KYVERNO_POLICIES"); dir != "" {
@@ -83,13 +89,27 @@ func BenchmarkRestricted(b *testing.B) {
 	loads := []load{
 		create("pod", testpods.Compliant(2), harness.Allow),
 		create("20 containers", testpods.Compliant(20), harness.Allow),
+		create("plain pod", plainPod(2), harness.Allow),
+		create("plain 20", plainPod(20), harness.Allow),
 		create("deployment", testpods.As("Deployment", testpods.Compliant(2)), harness.Allow),
 		create("denied", denied, harness.Deny),
 	}
 	t := measure(b, s, setups, loads)
-	t.ratio(b, "kyverno", "admitc", "pod", "20 containers", "deployment", "denied")
+	for _, ours := range []string{"admitc", "same rules"} {
+		t.ratio(b, "kyverno", ours, "pod", "20 containers", "plain pod", "plain 20", "deployment", "denied")
+	}
 	t.ratio(b, "O0", "admitc", "pod")
 	t.ratio(b, "admitc", "built-in", "pod")
+}
+
+// plainPod is compliant with no probes, ports, volumes or annotations to look through.
+func plainPod(containers int) *corev1.Pod {
+	pod := testpods.Compliant(containers)
+	pod.Annotations, pod.Spec.Volumes = nil, nil
+	for i, c := range pod.Spec.Containers {
+		pod.Spec.Containers[i] = corev1.Container{Name: c.Name, Image: c.Image, Resources: c.Resources, SecurityContext: c.SecurityContext}
+	}
+	return pod
 }
 
 // kyvernoPolicies loads Kyverno's ValidatingPolicies as VAPs. As Kyverno does, it

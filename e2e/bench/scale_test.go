@@ -64,7 +64,7 @@ func BenchmarkThroughput(b *testing.B) {
 	object := harness.Unstructured(b, pod)
 	const clients, each = 8, 150
 	rates := map[string]float64{}
-	for range rounds {
+	for range *rounds {
 		for _, su := range []setup{{name: "none", install: func(*testing.B) {}}, compiled(s, "admitc", safeguards), behindWebhook(s)} {
 			s.Uninstall(b)
 			su.install(b)

@@ -72,7 +72,11 @@ func notJustStatus(slots []slot) *celx.Expr {
 		}
 	}
 	slices.Sort(quiet)
-	return celx.Or(celx.Not(isSubresource(slices.Compact(quiet))), differs(labelsPath), differs(annotationsPath))
+	if quiet == nil {
+		return celx.True
+	}
+	isQuiet := celx.In(celx.OrElse(celx.String(""), request, "subResource"), celx.Strings(slices.Compact(quiet)))
+	return celx.Or(isCreate, celx.Not(isQuiet), differs(labelsPath), differs(annotationsPath))
 }
 
 func isSubresource(names []string) *celx.Expr {

@@ -3,6 +3,8 @@ package plan
 import (
 	"slices"
 
+	"github.com/google/cel-go/common/operators"
+
 	"github.com/admitc/admitc/celx"
 	"github.com/admitc/admitc/internal/kube"
 	"github.com/admitc/admitc/internal/lists"
@@ -133,7 +135,9 @@ func (m match) changedContainers(fields []string) *celx.Expr {
 		}
 	}
 	subject := identifier(fields[:min(len(fields), 3)]...)
-	stored := celx.Shared(identifier("stored", subject), celx.Collect(old(m.containers()), container.Name, celx.True, celx.List(compared...)))
+	stored := celx.Collect(celx.Inline(old(m.containers())), container.Name, celx.True, celx.List(compared...))
+	names := celx.Collect(m.containers(), container.Name, celx.Not(celx.In(celx.List(compared...), celx.Ident("stored"))), compared[0])
+	// A list of one saves a variable, which every request would pay to set up.
 	return celx.Shared(identifier("containers with new", subject),
-		celx.Collect(m.containers(), container.Name, celx.Not(celx.In(celx.List(compared...), stored)), compared[0]))
+		celx.Call(operators.Index, celx.Collect(celx.List(stored), "stored", celx.True, names), celx.Int(0)))
 }

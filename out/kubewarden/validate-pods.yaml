@@ -61,8 +61,8 @@ spec:
     - name: gate
       expression: |-
         (
-          !has(request.subResource) ||
-          request.subResource != 'status' ||
+          oldObject == null ||
+          request.?subResource.orValue('') != 'status' ||
           object.metadata.?labels != oldObject.metadata.?labels ||
           object.metadata.?annotations != oldObject.metadata.?annotations
         ) &&
@@ -70,18 +70,22 @@ spec:
           // privileged-needs-approval
           (
             (
-              object.spec.containers +
-              object.spec.?initContainers.orValue([]) +
-              object.spec.?ephemeralContainers.orValue([])
+              has(object.spec.initContainers) || has(object.spec.ephemeralContainers)
+              ? object.spec.containers +
+                object.spec.?initContainers.orValue([]) +
+                object.spec.?ephemeralContainers.orValue([])
+              : object.spec.containers
             ).exists(container,
               has(container.?securityContext.privileged) && container.securityContext.privileged
             ) &&
             (
               !object.metadata.?annotations[?'example.com/approved-by'].hasValue() ||
               (
-                object.spec.containers +
-                object.spec.?initContainers.orValue([]) +
-                object.spec.?ephemeralContainers.orValue([])
+                has(object.spec.initContainers) || has(object.spec.ephemeralContainers)
+                ? object.spec.containers +
+                  object.spec.?initContainers.orValue([]) +
+                  object.spec.?ephemeralContainers.orValue([])
+                : object.spec.containers
               ).exists(container,
                 !has(container.image) || container.image.matches('^([^@]*:(latest)(@|$)|(.*/)?[^/:@]*$)')
               ) ||
@@ -96,9 +100,11 @@ spec:
           ) ||
           // trusted-registries
           (
-            object.spec.containers +
-            object.spec.?initContainers.orValue([]) +
-            object.spec.?ephemeralContainers.orValue([])
+            has(object.spec.initContainers) || has(object.spec.ephemeralContainers)
+            ? object.spec.containers +
+              object.spec.?initContainers.orValue([]) +
+              object.spec.?ephemeralContainers.orValue([])
+            : object.spec.containers
           ).exists(container,
             !has(container.image) ||
             container.image.find('^([^/]*[.:A-Z][^/]*|localhost)/').lowerAscii() != 'registry.example.com/' ||
@@ -153,25 +159,24 @@ spec:
         object.metadata.?annotations[?'example.com/approved-by'] !=
         oldObject.metadata.?annotations[?'example.com/approved-by'] ||
         object.?spec.?volumes != oldObject.?spec.?volumes
-    - name: oldContainers
-      expression: |-
-        oldObject.spec.containers +
-        oldObject.spec.?initContainers.orValue([]) +
-        oldObject.spec.?ephemeralContainers.orValue([])
-    - name: storedImageSecurityContext
-      expression: |-
-        variables.oldContainers.map(container,
-          [dyn(container.name), dyn(container.?image), dyn(container.?securityContext)]
-        )
     - name: containersWithNewImageSecurityContext
       expression: |-
-        variables.containers.map(container,
-          !(
-            [dyn(container.name), dyn(container.?image), dyn(container.?securityContext)] in
-            variables.storedImageSecurityContext
-          ),
-          container.name
-        )
+        [
+          (
+            oldObject.spec.containers +
+            oldObject.spec.?initContainers.orValue([]) +
+            oldObject.spec.?ephemeralContainers.orValue([])
+          ).map(container,
+            [dyn(container.name), dyn(container.?image), dyn(container.?securityContext)]
+          )
+        ].map(stored,
+          variables.containers.map(container,
+            !([dyn(container.name), dyn(container.?image), dyn(container.?securityContext)] in stored),
+            container.name
+          )
+        )[
+          0
+        ]
     - name: privilegedNeedsApprovalDenies
       expression: |-
         !variables.unprivilegedPasses &&
@@ -184,14 +189,24 @@ spec:
       expression: object.spec.containers.map(c, c.name)
     - name: initNames
       expression: object.spec.?initContainers.orValue([]).map(c, c.name)
-    - name: storedImage
-      expression: variables.oldContainers.map(container, [dyn(container.name), dyn(container.?image)])
     - name: containersWithNewImage
       expression: |-
-        variables.containers.map(container,
-          !([dyn(container.name), dyn(container.?image)] in variables.storedImage),
-          container.name
-        )
+        [
+          (
+            oldObject.spec.containers +
+            oldObject.spec.?initContainers.orValue([]) +
+            oldObject.spec.?ephemeralContainers.orValue([])
+          ).map(container,
+            [dyn(container.name), dyn(container.?image)]
+          )
+        ].map(stored,
+          variables.containers.map(container,
+            !([dyn(container.name), dyn(container.?image)] in stored),
+            container.name
+          )
+        )[
+          0
+        ]
     - name: changedVolumes
       expression: oldObject == null || object.?spec.?volumes != oldObject.?spec.?volumes
     - name: found
@@ -491,9 +506,11 @@ spec:
       expression: |-
         // no-privilege-escalation
         (
-          object.spec.containers +
-          object.spec.?initContainers.orValue([]) +
-          object.spec.?ephemeralContainers.orValue([])
+          has(object.spec.initContainers) || has(object.spec.ephemeralContainers)
+          ? object.spec.containers +
+            object.spec.?initContainers.orValue([]) +
+            object.spec.?ephemeralContainers.orValue([])
+          : object.spec.containers
         ).exists(container,
           container.?securityContext.?allowPrivilegeEscalation.orValue(true) &&
           (!has(object.spec.?os.name) || object.spec.os.name != 'windows')
@@ -506,25 +523,24 @@ spec:
         object.spec.?ephemeralContainers.orValue([])
     - name: changedOs
       expression: oldObject == null || object.?spec.?os != oldObject.?spec.?os
-    - name: oldContainers
-      expression: |-
-        oldObject.spec.containers +
-        oldObject.spec.?initContainers.orValue([]) +
-        oldObject.spec.?ephemeralContainers.orValue([])
-    - name: storedImageSecurityContext
-      expression: |-
-        variables.oldContainers.map(container,
-          [dyn(container.name), dyn(container.?image), dyn(container.?securityContext)]
-        )
     - name: containersWithNewImageSecurityContext
       expression: |-
-        variables.containers.map(container,
-          !(
-            [dyn(container.name), dyn(container.?image), dyn(container.?securityContext)] in
-            variables.storedImageSecurityContext
-          ),
-          container.name
-        )
+        [
+          (
+            oldObject.spec.containers +
+            oldObject.spec.?initContainers.orValue([]) +
+            oldObject.spec.?ephemeralContainers.orValue([])
+          ).map(container,
+            [dyn(container.name), dyn(container.?image), dyn(container.?securityContext)]
+          )
+        ].map(stored,
+          variables.containers.map(container,
+            !([dyn(container.name), dyn(container.?image), dyn(container.?securityContext)] in stored),
+            container.name
+          )
+        )[
+          0
+        ]
     - name: regularNames
       expression: object.spec.containers.map(c, c.name)
     - name: initNames

@@ -285,8 +285,10 @@ spec:
       expression: |-
         // prod/resource-requests
         (
-          object.spec.jobTemplate.spec.template.spec.containers +
-          object.spec.jobTemplate.spec.template.spec.?initContainers.orValue([])
+          has(object.spec.jobTemplate.spec.template.spec.initContainers)
+          ? object.spec.jobTemplate.spec.template.spec.containers +
+            object.spec.jobTemplate.spec.template.spec.?initContainers.orValue([])
+          : object.spec.jobTemplate.spec.template.spec.containers
         ).exists(container,
           (
             (

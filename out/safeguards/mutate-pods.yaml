@@ -25,15 +25,21 @@ spec:
         object.spec.containers +
         object.spec.?initContainers.orValue([]) +
         object.spec.?ephemeralContainers.orValue([])
-    - name: oldContainers
-      expression: |-
-        oldObject.spec.containers +
-        oldObject.spec.?initContainers.orValue([]) +
-        oldObject.spec.?ephemeralContainers.orValue([])
-    - name: stored
-      expression: variables.oldContainers.map(container, [container.name])
     - name: containersWithNew
-      expression: variables.containers.map(container, !([container.name] in variables.stored), container.name)
+      expression: |-
+        [
+          (
+            oldObject.spec.containers +
+            oldObject.spec.?initContainers.orValue([]) +
+            oldObject.spec.?ephemeralContainers.orValue([])
+          ).map(container,
+            [container.name]
+          )
+        ].map(stored,
+          variables.containers.map(container, !([container.name] in stored), container.name)
+        )[
+          0
+        ]
     - name: pointers
       expression: |-
         object.spec.containers.transformList(i_, item, '/spec/containers/' + string(i_)) +
@@ -307,7 +313,11 @@ spec:
       jsonPatch:
         expression: |-
           // prod/resource-requests
-          (object.spec.containers + object.spec.?initContainers.orValue([])).exists(container,
+          (
+            has(object.spec.initContainers)
+            ? object.spec.containers + object.spec.?initContainers.orValue([])
+            : object.spec.containers
+          ).exists(container,
             (
               (
                 (

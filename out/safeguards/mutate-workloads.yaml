@@ -717,7 +717,11 @@ spec:
             request.kind.kind != 'ReplicaSet' ||
             object.metadata.ownerReferences.all(owner, !owner.?controller.orValue(false))
           ) &&
-          (object.spec.template.spec.containers + object.spec.template.spec.?initContainers.orValue([])).exists(container,
+          (
+            has(object.spec.template.spec.initContainers)
+            ? object.spec.template.spec.containers + object.spec.template.spec.?initContainers.orValue([])
+            : object.spec.template.spec.containers
+          ).exists(container,
             (
               (
                 (

@@ -61,15 +61,17 @@ spec:
     - name: gate
       expression: |-
         (
-          !has(request.subResource) ||
-          request.subResource != 'status' ||
+          oldObject == null ||
+          request.?subResource.orValue('') != 'status' ||
           object.metadata.?labels != oldObject.metadata.?labels ||
           object.metadata.?annotations != oldObject.metadata.?annotations
         ) &&
         (
           (
-            object.spec.jobTemplate.spec.template.spec.containers +
-            object.spec.jobTemplate.spec.template.spec.?initContainers.orValue([])
+            has(object.spec.jobTemplate.spec.template.spec.initContainers)
+            ? object.spec.jobTemplate.spec.template.spec.containers +
+              object.spec.jobTemplate.spec.template.spec.?initContainers.orValue([])
+            : object.spec.jobTemplate.spec.template.spec.containers
           ).exists(container,
             // prod/allowed-images
             !has(container.image) ||
@@ -383,8 +385,10 @@ spec:
           (
             !has(object.spec.jobTemplate.spec.template.spec.?securityContext.runAsNonRoot) &&
             (
-              object.spec.jobTemplate.spec.template.spec.containers +
-              object.spec.jobTemplate.spec.template.spec.?initContainers.orValue([])
+              has(object.spec.jobTemplate.spec.template.spec.initContainers)
+              ? object.spec.jobTemplate.spec.template.spec.containers +
+                object.spec.jobTemplate.spec.template.spec.?initContainers.orValue([])
+              : object.spec.jobTemplate.spec.template.spec.containers
             ).exists(container,
               !has(container.?securityContext.runAsNonRoot) &&
               (
@@ -397,8 +401,10 @@ spec:
           (
             !has(object.spec.jobTemplate.spec.template.spec.?securityContext.seccompProfile) &&
             (
-              object.spec.jobTemplate.spec.template.spec.containers +
-              object.spec.jobTemplate.spec.template.spec.?initContainers.orValue([])
+              has(object.spec.jobTemplate.spec.template.spec.initContainers)
+              ? object.spec.jobTemplate.spec.template.spec.containers +
+                object.spec.jobTemplate.spec.template.spec.?initContainers.orValue([])
+              : object.spec.jobTemplate.spec.template.spec.containers
             ).exists(container,
               !has(container.?securityContext.seccompProfile) &&
               (

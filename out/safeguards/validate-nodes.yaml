@@ -61,8 +61,8 @@ spec:
     - name: gate
       expression: |-
         (
-          !has(request.subResource) ||
-          request.subResource != 'status' ||
+          oldObject == null ||
+          request.?subResource.orValue('') != 'status' ||
           object.metadata.?labels != oldObject.metadata.?labels ||
           object.metadata.?annotations != oldObject.metadata.?annotations
         ) &&

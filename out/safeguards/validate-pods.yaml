@@ -61,16 +61,18 @@ spec:
     - name: gate
       expression: |-
         (
-          !has(request.subResource) ||
-          request.subResource != 'status' ||
+          oldObject == null ||
+          request.?subResource.orValue('') != 'status' ||
           object.metadata.?labels != oldObject.metadata.?labels ||
           object.metadata.?annotations != oldObject.metadata.?annotations
         ) &&
         (
           (
-            object.spec.containers +
-            object.spec.?initContainers.orValue([]) +
-            object.spec.?ephemeralContainers.orValue([])
+            has(object.spec.initContainers) || has(object.spec.ephemeralContainers)
+            ? object.spec.containers +
+              object.spec.?initContainers.orValue([]) +
+              object.spec.?ephemeralContainers.orValue([])
+            : object.spec.containers
           ).exists(container,
             // prod/allowed-images
             !has(container.image) ||
@@ -230,9 +232,11 @@ spec:
             (
               // prod/no-latest-tag
               (
-                object.spec.containers +
-                object.spec.?initContainers.orValue([]) +
-                object.spec.?ephemeralContainers.orValue([])
+                has(object.spec.initContainers) || has(object.spec.ephemeralContainers)
+                ? object.spec.containers +
+                  object.spec.?initContainers.orValue([]) +
+                  object.spec.?ephemeralContainers.orValue([])
+                : object.spec.containers
               ).exists(container,
                 !has(container.image) ||
                 (
@@ -281,7 +285,11 @@ spec:
                 )
               ) ||
               // prod/resource-requests
-              (object.spec.containers + object.spec.?initContainers.orValue([])).exists(container,
+              (
+                has(object.spec.initContainers)
+                ? object.spec.containers + object.spec.?initContainers.orValue([])
+                : object.spec.containers
+              ).exists(container,
                 (
                   !has(container.resources.?requests.cpu) &&
                   !has(container.resources.?limits.cpu) &&
@@ -402,9 +410,11 @@ spec:
           (
             !has(object.spec.?securityContext.runAsNonRoot) &&
             (
-              object.spec.containers +
-              object.spec.?initContainers.orValue([]) +
-              object.spec.?ephemeralContainers.orValue([])
+              has(object.spec.initContainers) || has(object.spec.ephemeralContainers)
+              ? object.spec.containers +
+                object.spec.?initContainers.orValue([]) +
+                object.spec.?ephemeralContainers.orValue([])
+              : object.spec.containers
             ).exists(container,
               !has(container.?securityContext.runAsNonRoot) &&
               (!has(object.spec.hostUsers) || object.spec.hostUsers != false)
@@ -414,9 +424,11 @@ spec:
           (
             !has(object.spec.?securityContext.seccompProfile) &&
             (
-              object.spec.containers +
-              object.spec.?initContainers.orValue([]) +
-              object.spec.?ephemeralContainers.orValue([])
+              has(object.spec.initContainers) || has(object.spec.ephemeralContainers)
+              ? object.spec.containers +
+                object.spec.?initContainers.orValue([]) +
+                object.spec.?ephemeralContainers.orValue([])
+              : object.spec.containers
             ).exists(container,
               !has(container.?securityContext.seccompProfile) &&
               (!has(object.spec.?os.name) || object.spec.os.name != 'windows')
@@ -429,19 +441,24 @@ spec:
         object.spec.containers +
         object.spec.?initContainers.orValue([]) +
         object.spec.?ephemeralContainers.orValue([])
-    - name: oldContainers
-      expression: |-
-        oldObject.spec.containers +
-        oldObject.spec.?initContainers.orValue([]) +
-        oldObject.spec.?ephemeralContainers.orValue([])
-    - name: storedImage
-      expression: variables.oldContainers.map(container, [dyn(container.name), dyn(container.?image)])
     - name: containersWithNewImage
       expression: |-
-        variables.containers.map(container,
-          !([dyn(container.name), dyn(container.?image)] in variables.storedImage),
-          container.name
-        )
+        [
+          (
+            oldObject.spec.containers +
+            oldObject.spec.?initContainers.orValue([]) +
+            oldObject.spec.?ephemeralContainers.orValue([])
+          ).map(container,
+            [dyn(container.name), dyn(container.?image)]
+          )
+        ].map(stored,
+          variables.containers.map(container,
+            !([dyn(container.name), dyn(container.?image)] in stored),
+            container.name
+          )
+        )[
+          0
+        ]
     - name: changedVolumes
       expression: oldObject == null || object.?spec.?volumes != oldObject.?spec.?volumes
     - name: madeByKubernetes
@@ -468,6 +485,11 @@ spec:
         ].orValue(
           []
         )
+    - name: oldContainers
+      expression: |-
+        oldObject.spec.containers +
+        oldObject.spec.?initContainers.orValue([]) +
+        oldObject.spec.?ephemeralContainers.orValue([])
     - name: oldImagesToExcuse
       expression: |-
         variables.oldContainers.map(container, container.?image.orValue('')) +
@@ -540,20 +562,24 @@ spec:
       expression: oldObject == null || object.metadata.?annotations != oldObject.metadata.?annotations
     - name: changedSecurityContext
       expression: oldObject == null || object.?spec.?securityContext != oldObject.?spec.?securityContext
-    - name: storedImageSecurityContext
-      expression: |-
-        variables.oldContainers.map(container,
-          [dyn(container.name), dyn(container.?image), dyn(container.?securityContext)]
-        )
     - name: containersWithNewImageSecurityContext
       expression: |-
-        variables.containers.map(container,
-          !(
-            [dyn(container.name), dyn(container.?image), dyn(container.?securityContext)] in
-            variables.storedImageSecurityContext
-          ),
-          container.name
-        )
+        [
+          (
+            oldObject.spec.containers +
+            oldObject.spec.?initContainers.orValue([]) +
+            oldObject.spec.?ephemeralContainers.orValue([])
+          ).map(container,
+            [dyn(container.name), dyn(container.?image), dyn(container.?securityContext)]
+          )
+        ].map(stored,
+          variables.containers.map(container,
+            !([dyn(container.name), dyn(container.?image), dyn(container.?securityContext)] in stored),
+            container.name
+          )
+        )[
+          0
+        ]
     - name: changedOs
       expression: oldObject == null || object.?spec.?os != oldObject.?spec.?os
     - name: changedHostNetwork
@@ -579,36 +605,32 @@ spec:
           'pss-host-path' in exception_.rules && exception_.others == [],
           exception_.name[0]
         )
-    - name: storedImagePorts
-      expression: |-
-        variables.oldContainers.map(container,
-          [dyn(container.name), dyn(container.?image), dyn(container.?ports)]
-        )
     - name: containersWithNewImagePorts
       expression: |-
-        variables.containers.map(container,
-          !(
-            [dyn(container.name), dyn(container.?image), dyn(container.?ports)] in
-            variables.storedImagePorts
-          ),
-          container.name
-        )
-    - name: storedImageLifecycleLivenessProbe
-      expression: |-
-        variables.oldContainers.map(container,
-          [
-            dyn(container.name),
-            dyn(container.?image),
-            dyn(container.?lifecycle),
-            dyn(container.?livenessProbe),
-            dyn(container.?readinessProbe),
-            dyn(container.?startupProbe)
-          ]
-        )
+        [
+          (
+            oldObject.spec.containers +
+            oldObject.spec.?initContainers.orValue([]) +
+            oldObject.spec.?ephemeralContainers.orValue([])
+          ).map(container,
+            [dyn(container.name), dyn(container.?image), dyn(container.?ports)]
+          )
+        ].map(stored,
+          variables.containers.map(container,
+            !([dyn(container.name), dyn(container.?image), dyn(container.?ports)] in stored),
+            container.name
+          )
+        )[
+          0
+        ]
     - name: containersWithNewImageLifecycleLivenessProbe
       expression: |-
-        variables.containers.map(container,
-          !(
+        [
+          (
+            oldObject.spec.containers +
+            oldObject.spec.?initContainers.orValue([]) +
+            oldObject.spec.?ephemeralContainers.orValue([])
+          ).map(container,
             [
               dyn(container.name),
               dyn(container.?image),
@@ -616,11 +638,26 @@ spec:
               dyn(container.?livenessProbe),
               dyn(container.?readinessProbe),
               dyn(container.?startupProbe)
-            ] in
-            variables.storedImageLifecycleLivenessProbe
-          ),
-          container.name
-        )
+            ]
+          )
+        ].map(stored,
+          variables.containers.map(container,
+            !(
+              [
+                dyn(container.name),
+                dyn(container.?image),
+                dyn(container.?lifecycle),
+                dyn(container.?livenessProbe),
+                dyn(container.?readinessProbe),
+                dyn(container.?startupProbe)
+              ] in
+              stored
+            ),
+            container.name
+          )
+        )[
+          0
+        ]
     - name: regularNames
       expression: object.spec.containers.map(c, c.name)
     - name: initNames
@@ -662,14 +699,24 @@ spec:
       expression: object.spec.containers + object.spec.?initContainers.orValue([])
     - name: changedResources
       expression: oldObject == null || object.?spec.?resources != oldObject.?spec.?resources
-    - name: storedResources
-      expression: variables.oldContainers.map(container, [dyn(container.name), dyn(container.?resources)])
     - name: containersWithNewResources
       expression: |-
-        variables.containers.map(container,
-          !([dyn(container.name), dyn(container.?resources)] in variables.storedResources),
-          container.name
-        )
+        [
+          (
+            oldObject.spec.containers +
+            oldObject.spec.?initContainers.orValue([]) +
+            oldObject.spec.?ephemeralContainers.orValue([])
+          ).map(container,
+            [dyn(container.name), dyn(container.?resources)]
+          )
+        ].map(stored,
+          variables.containers.map(container,
+            !([dyn(container.name), dyn(container.?resources)] in stored),
+            container.name
+          )
+        )[
+          0
+        ]
     - name: found
       expression: |-
         // prod/allowed-images
@@ -1399,29 +1446,44 @@ spec:
         object.spec.containers +
         object.spec.?initContainers.orValue([]) +
         object.spec.?ephemeralContainers.orValue([])
-    - name: oldContainers
-      expression: |-
-        oldObject.spec.containers +
-        oldObject.spec.?initContainers.orValue([]) +
-        oldObject.spec.?ephemeralContainers.orValue([])
-    - name: storedReadinessProbe
-      expression: variables.oldContainers.map(container, [dyn(container.name), dyn(container.?readinessProbe)])
     - name: containersWithNewReadinessProbe
       expression: |-
-        variables.containers.map(container,
-          !([dyn(container.name), dyn(container.?readinessProbe)] in variables.storedReadinessProbe),
-          container.name
-        )
+        [
+          (
+            oldObject.spec.containers +
+            oldObject.spec.?initContainers.orValue([]) +
+            oldObject.spec.?ephemeralContainers.orValue([])
+          ).map(container,
+            [dyn(container.name), dyn(container.?readinessProbe)]
+          )
+        ].map(stored,
+          variables.containers.map(container,
+            !([dyn(container.name), dyn(container.?readinessProbe)] in stored),
+            container.name
+          )
+        )[
+          0
+        ]
     - name: objectName
       expression: object.metadata.?name.orValue(object.metadata.?generateName.orValue(''))
-    - name: storedLivenessProbe
-      expression: variables.oldContainers.map(container, [dyn(container.name), dyn(container.?livenessProbe)])
     - name: containersWithNewLivenessProbe
       expression: |-
-        variables.containers.map(container,
-          !([dyn(container.name), dyn(container.?livenessProbe)] in variables.storedLivenessProbe),
-          container.name
-        )
+        [
+          (
+            oldObject.spec.containers +
+            oldObject.spec.?initContainers.orValue([]) +
+            oldObject.spec.?ephemeralContainers.orValue([])
+          ).map(container,
+            [dyn(container.name), dyn(container.?livenessProbe)]
+          )
+        ].map(stored,
+          variables.containers.map(container,
+            !([dyn(container.name), dyn(container.?livenessProbe)] in stored),
+            container.name
+          )
+        )[
+          0
+        ]
     - name: findings
       expression: |-
         // prod/probes

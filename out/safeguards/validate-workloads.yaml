@@ -85,13 +85,17 @@ spec:
     - name: gate
       expression: |-
         (
-          !has(request.subResource) ||
-          request.subResource != 'status' ||
+          oldObject == null ||
+          request.?subResource.orValue('') != 'status' ||
           object.metadata.?labels != oldObject.metadata.?labels ||
           object.metadata.?annotations != oldObject.metadata.?annotations
         ) &&
         (
-          (object.spec.template.spec.containers + object.spec.template.spec.?initContainers.orValue([])).exists(container,
+          (
+            has(object.spec.template.spec.initContainers)
+            ? object.spec.template.spec.containers + object.spec.template.spec.?initContainers.orValue([])
+            : object.spec.template.spec.containers
+          ).exists(container,
             // prod/allowed-images
             !has(container.image) ||
             // prod/pss-capabilities
@@ -294,7 +298,12 @@ spec:
                 ) &&
                 request.kind.kind in ['ReplicationController', 'Deployment', 'ReplicaSet', 'StatefulSet']
               ) ||
-              (object.spec.template.spec.containers + object.spec.template.spec.?initContainers.orValue([])).exists(container,
+              (
+                has(object.spec.template.spec.initContainers)
+                ? object.spec.template.spec.containers +
+                  object.spec.template.spec.?initContainers.orValue([])
+                : object.spec.template.spec.containers
+              ).exists(container,
                 // prod/no-latest-tag
                 !has(container.image) ||
                 (
@@ -487,7 +496,11 @@ spec:
           // prod/pss-run-as-non-root
           (
             !has(object.spec.template.spec.?securityContext.runAsNonRoot) &&
-            (object.spec.template.spec.containers + object.spec.template.spec.?initContainers.orValue([])).exists(container,
+            (
+              has(object.spec.template.spec.initContainers)
+              ? object.spec.template.spec.containers + object.spec.template.spec.?initContainers.orValue([])
+              : object.spec.template.spec.containers
+            ).exists(container,
               !has(container.?securityContext.runAsNonRoot) &&
               (!has(object.spec.template.spec.hostUsers) || object.spec.template.spec.hostUsers != false)
             )
@@ -495,7 +508,11 @@ spec:
           // prod/pss-seccomp
           (
             !has(object.spec.template.spec.?securityContext.seccompProfile) &&
-            (object.spec.template.spec.containers + object.spec.template.spec.?initContainers.orValue([])).exists(container,
+            (
+              has(object.spec.template.spec.initContainers)
+              ? object.spec.template.spec.containers + object.spec.template.spec.?initContainers.orValue([])
+              : object.spec.template.spec.containers
+            ).exists(container,
               !has(container.?securityContext.seccompProfile) &&
               (!has(object.spec.template.spec.?os.name) || object.spec.template.spec.os.name != 'windows')
             )

@@ -122,8 +122,8 @@ webhooks:
       - name: undecided
         expression: |-
           (
-            !has(request.subResource) ||
-            request.subResource != 'status' ||
+            oldObject == null ||
+            request.?subResource.orValue('') != 'status' ||
             object.metadata.?labels != oldObject.metadata.?labels ||
             object.metadata.?annotations != oldObject.metadata.?annotations
           ) &&
@@ -164,19 +164,24 @@ metadata:
                 object.spec.containers +
                 object.spec.?initContainers.orValue([]) +
                 object.spec.?ephemeralContainers.orValue([])
-            - name: oldContainers
-              expression: |-
-                oldObject.spec.containers +
-                oldObject.spec.?initContainers.orValue([]) +
-                oldObject.spec.?ephemeralContainers.orValue([])
-            - name: storedImage
-              expression: variables.oldContainers.map(container, [dyn(container.name), dyn(container.?image)])
             - name: containersWithNewImage
               expression: |-
-                variables.containers.map(container,
-                  !([dyn(container.name), dyn(container.?image)] in variables.storedImage),
-                  container.name
-                )
+                [
+                  (
+                    oldObject.spec.containers +
+                    oldObject.spec.?initContainers.orValue([]) +
+                    oldObject.spec.?ephemeralContainers.orValue([])
+                  ).map(container,
+                    [dyn(container.name), dyn(container.?image)]
+                  )
+                ].map(stored,
+                  variables.containers.map(container,
+                    !([dyn(container.name), dyn(container.?image)] in stored),
+                    container.name
+                  )
+                )[
+                  0
+                ]
           result: |-
             variables.changedVolumes || variables.containersWithNewImage != []
             ? [{'policy': 'signed-latest', 'rule': 'signed-latest', 'message': ''}]
@@ -392,7 +397,7 @@ webhooks:
       service:
         namespace: signed-system
         name: signed-webhook
-        path: /podssplit.signed-latest.admitc.dev/8b003fe3b142dfa6
+        path: /podssplit.signed-latest.admitc.dev/c7c84977a88d8a6c
         port: 443
     rules:
       - operations: [CREATE, UPDATE]
@@ -422,23 +427,26 @@ webhooks:
           (
             oldObject == null ||
             object.?spec.?volumes != oldObject.?spec.?volumes ||
-            (
-              object.spec.containers +
-              object.spec.?initContainers.orValue([]) +
-              object.spec.?ephemeralContainers.orValue([])
-            ).map(container,
-              !(
-                [dyn(container.name), dyn(container.?image)] in
-                (
-                  oldObject.spec.containers +
-                  oldObject.spec.?initContainers.orValue([]) +
-                  oldObject.spec.?ephemeralContainers.orValue([])
-                ).map(container,
-                  [dyn(container.name), dyn(container.?image)]
-                )
-              ),
-              container.name
-            ) !=
+            [
+              (
+                oldObject.spec.containers +
+                oldObject.spec.?initContainers.orValue([]) +
+                oldObject.spec.?ephemeralContainers.orValue([])
+              ).map(container,
+                [dyn(container.name), dyn(container.?image)]
+              )
+            ].map(stored,
+              (
+                object.spec.containers +
+                object.spec.?initContainers.orValue([]) +
+                object.spec.?ephemeralContainers.orValue([])
+              ).map(container,
+                !([dyn(container.name), dyn(container.?image)] in stored),
+                container.name
+              )
+            )[
+              0
+            ] !=
             []
           ) &&
           (

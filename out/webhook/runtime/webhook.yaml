@@ -54,7 +54,7 @@ spec:
         app.kubernetes.io/managed-by: admitc
         app.kubernetes.io/name: admitc-webhook
       annotations:
-        admitc.dev/rules: 42b22de3214a1a96
+        admitc.dev/rules: fc901f0b406b513e
     spec:
       volumes:
         - name: rules
