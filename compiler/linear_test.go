@@ -34,6 +34,11 @@ func TestCostIsLinear(t *testing.T) {
 		"items of a setting": {50, func(n int) string {
 			return "p: {module: ghcr.io/kubewarden/policies/trusted-repos, settings: {registries: {allow: [" + numbered(n, "r%d.example.com, ") + "]}}}"
 		}},
+		"members of a group": {3, func(n int) string {
+			return `g: {message: m, rules: [{apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE]}], expression: "` +
+				numbered(n, "m%d() && ") + `true", policies: {` +
+				numbered(n, "m%[1]d: {module: ghcr.io/kubewarden/policies/safe-labels, settings: {mandatory_labels: [l%[1]d]}}, ") + "}}"
+		}},
 		"terms of an expression": {50, func(n int) string {
 			return ownRule(`checks: [{message: m, require: "` + numbered(n, "has(object.data.k%d) || ") + `false"}]`)
 		}},

@@ -12,6 +12,8 @@ import (
 	"github.com/admitc/admitc/internal/testkit/testpods"
 )
 
+const replicaSetController = "system:serviceaccount:kube-system:replicaset-controller"
+
 // BenchmarkFullBundle times every safeguard at Enforce with Restricted, mutators included.
 func BenchmarkFullBundle(b *testing.B) {
 	s := harness.Shared(b)
@@ -26,8 +28,10 @@ func BenchmarkFullBundle(b *testing.B) {
 	running := testpods.Compliant(2)
 	running.Name = "running"
 	stored := s.Create(b, running, in).Admitted(b)
+	controller, compliant := s.As(b, replicaSetController), harness.Unstructured(b, testpods.Compliant(2))
 	loads := []load{
 		create("pod", testpods.Compliant(2)),
+		{"controller's pod", func(b *testing.B, _ string) { controller.DryRun(b, compliant, in).Want(b, harness.Allow) }},
 		create("deployment", testpods.As("Deployment", testpods.Compliant(2))),
 		create("mutated pod", bare),
 		create("mutated deployment", testpods.As("Deployment", bare)),
@@ -42,7 +46,7 @@ func BenchmarkFullBundle(b *testing.B) {
 		compiled(s, "admitc", safeguards),
 		compiled(s, "O0", safeguards, "-O0"),
 	}, loads)
-	t.ratio(b, "O0", "admitc", "pod", "deployment", "mutated pod", "mutated deployment")
+	t.ratio(b, "O0", "admitc", "pod", "controller's pod", "deployment", "mutated pod", "mutated deployment")
 	t.ratio(b, "admitc", "none", "configmap")
 	t.ratio(b, "admitc", "trivial", "status")
 }

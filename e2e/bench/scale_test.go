@@ -58,7 +58,7 @@ func BenchmarkNamespaces(b *testing.B) {
 func BenchmarkThroughput(b *testing.B) {
 	s := harness.Shared(b)
 	s.NeedMutation(b)
-	controller := s.As(b, "system:serviceaccount:kube-system:replicaset-controller")
+	controller := s.As(b, replicaSetController)
 	pod := testpods.Compliant(2)
 	pod.Name, pod.GenerateName = "", "web-"
 	object := harness.Unstructured(b, pod)
