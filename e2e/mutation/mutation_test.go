@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -32,19 +31,8 @@ func install(t testing.TB, s *harness.Server, sources ...string) (clients []*har
 	var objects []any
 	for i, source := range sources {
 		name := fmt.Sprint("bundle-", i)
-		result, err := compiler.Compile([]compiler.File{{Name: "policy.yaml", Data: []byte(source)}},
-			compiler.Options{Name: name, KubeVersion: fmt.Sprint("1.", s.Minor), MutatingAPI: s.MutatingAPI()})
-		harness.Must(t, err)
-		mine := admissionv1.MatchCondition{Name: "mine", Expression: fmt.Sprintf("request.userInfo.username == %q", name)}
-		b := result.Bundle
-		for i, binding := range b.ValidatorBindings {
-			b.Validators[i].Spec.MatchConditions = append(b.Validators[i].Spec.MatchConditions, mine)
-			objects = append(objects, b.Validators[i], binding)
-		}
-		for i, binding := range b.MutatorBindings {
-			b.Mutators[i].Spec.MatchConditions = append(b.Mutators[i].Spec.MatchConditions, mine)
-			objects = append(objects, b.Mutators[i], binding)
-		}
+		objects = append(objects, s.CompileOnlyWhere(t, name, fmt.Sprintf("request.userInfo.username == %q", name),
+			compiler.File{Name: "policy.yaml", Data: []byte(source)})...)
 		clients = append(clients, s.As(t, name))
 	}
 	text, err := bundle.Marshal(objects...)

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"testing"
 
-	admissionv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
@@ -80,7 +79,7 @@ func install(t *testing.T, s *harness.Server, cases []*policytest.Case) map[stri
 		case len(newest.Bundle.Mutators) > 0 && s.MutatingAPI() == "none":
 			p.unfit = "the server has no mutating policies"
 		default:
-			objects = append(objects, compileFor(t, s, c, p.name)...)
+			objects = append(objects, s.CompileOnlyWhere(t, p.name, fmt.Sprintf("%q in request.userInfo.groups", p.name), c.Sources...)...)
 		}
 		policies[c.PolicyKey()] = p
 	}
@@ -90,24 +89,6 @@ func install(t *testing.T, s *harness.Server, cases []*policytest.Case) map[stri
 		s.Apply(t, "-f", harness.File(t, "policies.yaml", string(text)))
 	}
 	return policies
-}
-
-func compileFor(t *testing.T, s *harness.Server, c *policytest.Case, name string) (objects []any) {
-	result, err := compiler.Compile(c.Sources, compiler.Options{
-		Name: name, KubeVersion: fmt.Sprint("1.", s.Minor), MutatingAPI: s.MutatingAPI(),
-	})
-	harness.Must(t, err)
-	mine := admissionv1.MatchCondition{Name: "mine", Expression: fmt.Sprintf("%q in request.userInfo.groups", name)}
-	b := result.Bundle
-	for i, binding := range b.ValidatorBindings {
-		b.Validators[i].Spec.MatchConditions = append(b.Validators[i].Spec.MatchConditions, mine)
-		objects = append(objects, b.Validators[i], binding)
-	}
-	for i, binding := range b.MutatorBindings {
-		b.Mutators[i].Spec.MatchConditions = append(b.Mutators[i].Spec.MatchConditions, mine)
-		objects = append(objects, b.Mutators[i], binding)
-	}
-	return objects
 }
 
 // replay sends the case's request as a dry run, and reports whether the policy

@@ -1,0 +1,32 @@
+package harness
+
+import (
+	"fmt"
+	"testing"
+
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+
+	"github.com/admitc/admitc/compiler"
+)
+
+// CompileOnlyWhere gives the policies and bindings of a bundle that sees only the
+// requests for which a CEL condition holds. Many such bundles can be installed at
+// once, which saves the second that the server takes to see each change.
+func (s *Server) CompileOnlyWhere(t testing.TB, name, condition string, sources ...compiler.File) (objects []any) {
+	t.Helper()
+	result, err := compiler.Compile(sources, compiler.Options{
+		Name: name, KubeVersion: fmt.Sprint("1.", s.Minor), MutatingAPI: s.MutatingAPI(),
+	})
+	Must(t, err)
+	mine := admissionv1.MatchCondition{Name: "mine", Expression: condition}
+	b := result.Bundle
+	for i, binding := range b.ValidatorBindings {
+		b.Validators[i].Spec.MatchConditions = append(b.Validators[i].Spec.MatchConditions, mine)
+		objects = append(objects, b.Validators[i], binding)
+	}
+	for i, binding := range b.MutatorBindings {
+		b.Mutators[i].Spec.MatchConditions = append(b.Mutators[i].Spec.MatchConditions, mine)
+		objects = append(objects, b.Mutators[i], binding)
+	}
+	return objects
+}
