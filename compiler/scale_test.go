@@ -2,7 +2,6 @@ package compiler_test
 
 import (
 	"encoding/json"
-	"fmt"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/api/validation"
@@ -11,17 +10,10 @@ import (
 	"github.com/admitc/admitc/internal/testkit/testpolicies"
 )
 
-var layouts = map[string]testpolicies.Options{
-	"cluster":    {Rules: testpolicies.Pods},
-	"namespaces": {Rules: testpolicies.Pods, PerNamespace: 10},
-	"scattered":  {Rules: testpolicies.Pods, PerNamespace: 1},
-	"workloads":  {Rules: testpolicies.Workloads, PerNamespace: 10},
-}
-
-// compileTypical also checks that kubectl apply, which keeps a copy of an object
-// in its annotations, can take every one.
-func compileTypical(t testing.TB, n int, layout testpolicies.Options) {
-	result, err := compiler.Compile([]compiler.File{{Name: "policies.yaml", Data: []byte(testpolicies.Typical(n, layout))}}, compiler.Options{})
+// kubectl apply keeps a copy of an object in its annotations.
+func TestManyPoliciesFitKubectlApply(t *testing.T) {
+	source := testpolicies.Typical(300, testpolicies.Options{Rules: testpolicies.Pods})
+	result, err := compiler.Compile([]compiler.File{{Name: "policies.yaml", Data: []byte(source)}}, compiler.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -40,21 +32,5 @@ func compileTypical(t testing.TB, n int, layout testpolicies.Options) {
 	}
 	for _, p := range result.Bundle.Mutators {
 		fits(p)
-	}
-}
-
-func TestManyPoliciesFitKubectlApply(t *testing.T) { compileTypical(t, 300, layouts["cluster"]) }
-
-// BenchmarkCompile shows how the time per policy grows with their number.
-func BenchmarkCompile(b *testing.B) {
-	for name, layout := range layouts {
-		for _, n := range []int{250, 1000} {
-			b.Run(fmt.Sprint(name, "/", n), func(b *testing.B) {
-				for b.Loop() {
-					compileTypical(b, n, layout)
-				}
-				b.ReportMetric(b.Elapsed().Seconds()*1000/float64(b.N*n), "ms/policy")
-			})
-		}
 	}
 }

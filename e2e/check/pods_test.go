@@ -18,6 +18,7 @@ import (
 	"github.com/admitc/admitc/internal/judge"
 	"github.com/admitc/admitc/internal/kube"
 	"github.com/admitc/admitc/internal/manifest"
+	"github.com/admitc/admitc/internal/testkit/testmanifests"
 )
 
 func TestPodsAreThoseThatControllersCreate(t *testing.T) {
@@ -79,7 +80,7 @@ func TestLimitRangesRefuseWhatTheServerDoes(t *testing.T) {
 	s := harness.Start(t, harness.Options{})
 	engine, err := admission.New(&bundle.Bundle{})
 	harness.Must(t, err)
-	pods := slices.DeleteFunc(read(t, generate(600), "-"), func(o manifest.Object) bool {
+	pods := slices.DeleteFunc(read(t, testmanifests.Mixed(600), "-"), func(o manifest.Object) bool {
 		return o.Kind.Kind != "Pod" || s.DryRun(t, o.Unstructured(), harness.In("default")).Object == nil
 	})
 	for _, limit := range []string{

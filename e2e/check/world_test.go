@@ -22,6 +22,7 @@ import (
 	"github.com/admitc/admitc/internal/admission"
 	"github.com/admitc/admitc/internal/kube"
 	"github.com/admitc/admitc/internal/manifest"
+	"github.com/admitc/admitc/internal/testkit/testmanifests"
 )
 
 // A world is a server, what it holds as check is told of it, and objects that it accepts.
@@ -51,7 +52,7 @@ func newWorld(t *testing.T) *world {
 	for _, o := range read(t, stored, "-") {
 		w.store(t, o.Unstructured())
 	}
-	w.addSamples(t, "generated", 2000, read(t, generate(2200), "-"))
+	w.addSamples(t, "generated", 2000, read(t, testmanifests.Mixed(2200), "-"))
 	if dir := os.Getenv("ADMITC_MANIFESTS"); dir != "" {
 		w.addSamples(t, "public", 500, read(t, "", dir))
 	} else {

@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
 	"github.com/admitc/admitc/e2e/harness"
+	"github.com/admitc/admitc/e2e/stage"
 	"github.com/admitc/admitc/internal/testkit/registrytest"
 	"github.com/admitc/admitc/internal/testkit/webhooktest"
 )
@@ -110,7 +111,7 @@ func copySignatures(t *testing.T, r *registrytest.Registry, from, to registrytes
 
 func blob(t *testing.T, image registrytest.Image, layer v1.Descriptor) []byte {
 	host, repository, _ := strings.Cut(image.Repository, "/")
-	content, err := get(fmt.Sprintf("http://%s/v2/%s/blobs/%s", host, repository, layer.Digest))
+	content, err := stage.Get(fmt.Sprintf("http://%s/v2/%s/blobs/%s", host, repository, layer.Digest))
 	harness.Must(t, err)
 	return []byte(content)
 }
@@ -121,8 +122,8 @@ func TestImagesSignedByCosign(t *testing.T) {
 	keys := newCosign(t, "2.6.0", dir)
 	keys.newKey(t, "mallory")
 	source := webhooktest.SignedGroup("signed", webhooktest.LatestNeedsBoth, keys.newKey(t, "alice"), keys.newKey(t, "bob"), "")
-	s, withReferrers := newStage(t, false), registrytest.New(t, true)
-	s.install(t, server, strings.ReplaceAll(source, `image: "*",`, `image: "*", annotations: {env: prod},`), "--insecure-registry", withReferrers.Host)
+	s, withReferrers := stage.New(t, false), registrytest.New(t, true)
+	s.Install(t, server, strings.ReplaceAll(source, `image: "*",`, `image: "*", annotations: {env: prod},`), "--insecure-registry", withReferrers.Host)
 
 	t.Run("each in its other storage", func(t *testing.T) {
 		older, newer, image := newCosign(t, "2.6.0", dir), newCosign(t, "3.0.4", dir), withReferrers.Push("app", "latest")
@@ -136,7 +137,7 @@ func TestImagesSignedByCosign(t *testing.T) {
 	}{
 		{"legacy", "2.6.0", withReferrers},
 		{"bundle by referrers", "3.0.4", withReferrers},
-		{"bundle by tag", "3.0.4", s.registry},
+		{"bundle by tag", "3.0.4", s.Registry},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			c, r := newCosign(t, test.version, dir), test.registry

@@ -16,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/admitc/admitc/e2e/harness"
+	"github.com/admitc/admitc/e2e/stage"
 )
 
 const (
@@ -32,7 +33,7 @@ type deployment struct {
 	kubeconfig string
 	port       string
 	backend    atomic.Pointer[string]
-	replica    *replica
+	replica    *stage.Replica
 }
 
 func newDeployment(t *testing.T, server *harness.Server) *deployment {
@@ -98,8 +99,8 @@ func (d *deployment) rollOut(t *testing.T, dir string, applyFlags ...string) *ap
 			harness.Must(t, os.WriteFile(filepath.Join(rules, name), []byte(text), 0o600))
 		}
 	}
-	address, old := freeAddress(t), d.replica
-	d.replica = serve(t, slices.Concat(spec.Containers[0].Args,
+	address, old := stage.FreeAddress(t), d.replica
+	d.replica = stage.Serve(t, slices.Concat(spec.Containers[0].Args,
 		[]string{"--bundle", rules, "--listen", address, "--kubeconfig", d.kubeconfig, "--shutdown-delay", "1s", "--log-level", "warn"})...)
 	d.backend.Store(&address)
 	if old != nil {

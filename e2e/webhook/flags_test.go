@@ -18,6 +18,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/admitc/admitc/e2e/harness"
+	"github.com/admitc/admitc/e2e/stage"
 	"github.com/admitc/admitc/internal/testkit/webhooktest"
 )
 
@@ -32,15 +33,15 @@ func (c traces) Export(_ context.Context, request *collector.ExportTraceServiceR
 }
 
 func TestAPrivateRegistryAndACollector(t *testing.T) {
-	s := newStage(t, true)
-	s.image("app", "latest", alice, bob)
+	s := stage.New(t, true)
+	s.Image("app", "latest", alice, bob)
 	private := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if user, password, _ := r.BasicAuth(); user != "robot" || password != "right" {
 			w.Header().Set("WWW-Authenticate", `Basic realm="registry"`)
 			w.WriteHeader(http.StatusUnauthorized)
 			return
 		}
-		s.registry.ServeHTTP(w, r)
+		s.Registry.ServeHTTP(w, r)
 	}))
 	defer private.Close()
 	host := private.Listener.Addr().String()
@@ -54,9 +55,9 @@ func TestAPrivateRegistryAndACollector(t *testing.T) {
 	go func() { _ = otlp.Serve(listener) }() // until it is stopped
 	defer otlp.Stop()
 
-	dir, url := s.compile(t, webhooktest.Group("signed", webhooktest.LatestNeedsBoth, ""))
-	webhook := s.serve(t, dir, "--registry", host+"="+ca, "--docker-config", filepath.Dir(login), "--otlp-endpoint", "http://"+listener.Addr().String())
-	response, err := s.certificates.Client(false).Post(url, "application/json", bytes.NewReader(webhooktest.Review("Pod", webhooktest.Pod(host+"/app"))))
+	dir, url := s.Compile(t, webhooktest.Group("signed", webhooktest.LatestNeedsBoth, ""))
+	webhook := s.Serve(t, dir, "--registry", host+"="+ca, "--docker-config", filepath.Dir(login), "--otlp-endpoint", "http://"+listener.Addr().String())
+	response, err := s.Certificates.Client(false).Post(url, "application/json", bytes.NewReader(webhooktest.Review("Pod", webhooktest.Pod(host+"/app"))))
 	harness.Must(t, err)
 	defer response.Body.Close()
 	if body, _ := io.ReadAll(response.Body); !bytes.Contains(body, []byte(`"allowed":true`)) {

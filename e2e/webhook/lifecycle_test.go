@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/admitc/admitc/e2e/harness"
+	"github.com/admitc/admitc/e2e/stage"
 	"github.com/admitc/admitc/internal/testkit/registrytest"
 	"github.com/admitc/admitc/internal/testkit/webhooktest"
 )
@@ -39,16 +40,16 @@ func pruneArgs(dir string, kinds ...string) []string {
 
 // TestUpgradesLeaveNoGap follows docs/webhook.md, with requests arriving all the while.
 func TestUpgradesLeaveNoGap(t *testing.T) {
-	server, s := harness.Shared(t), newStage(t, true)
+	server, s := harness.Shared(t), stage.New(t, true)
 	t.Cleanup(func() { server.Uninstall(t) })
 	in, d := harness.In(server.Namespace(t, nil)), newDeployment(t, server)
 	var probes []probe
 	for i, signers := range [][]registrytest.Key{nil, {alice}, {alice, bob}} {
 		for _, tag := range []string{"latest", "1.0"} {
-			probes = append(probes, probe{s.image(fmt.Sprint("app", i), tag, signers...).Tagged(), tag == "latest", i > 0, i > 1})
+			probes = append(probes, probe{s.Image(fmt.Sprint("app", i), tag, signers...).Tagged(), tag == "latest", i > 0, i > 1})
 		}
 	}
-	settings := fmt.Sprintf("{apiVersion: admitc.dev/v1, kind: Bundle, metadata: {name: admitc}, spec: {webhook: {registries: [{host: %q, insecure: true}]}}}\n", s.registry.Host)
+	settings := fmt.Sprintf("{apiVersion: admitc.dev/v1, kind: Bundle, metadata: {name: admitc}, spec: {webhook: {registries: [{host: %q, insecure: true}]}}}\n", s.Registry.Host)
 	nativeOnly, _, _ := strings.Cut(webhooktest.Group("renamed", "reject_latest()", ""), "    signed_by_alice:")
 	latestNeedsBoth := func(p probe) bool { return !p.latest || p.alice && p.bob }
 	versions := []version{
@@ -103,7 +104,7 @@ func TestUpgradesLeaveNoGap(t *testing.T) {
 	during(versions[len(versions)-1], versions[0], func() {
 		server.Kubectl(t, "delete", "validatingwebhookconfigurations,mutatingwebhookconfigurations", "-l", "admitc.dev/bundle=admitc").Want(t, 0)
 		server.Settle(t)
-		d.replica.kill()
+		d.replica.Kill()
 	})
 }
 
@@ -130,7 +131,7 @@ func TestTheDeploymentStartsColdWithLeastAccess(t *testing.T) {
 	}
 
 	// With every replica gone and every rule in force, its controllers can bring it back.
-	d.replica.kill()
+	d.replica.Kill()
 	server.Kubectl(t, "delete", "deployment", "-n", webhookNamespace, webhookName).Want(t, 0)
 	if out := server.Kubectl(t, "apply", "--server-side", "-k", filepath.Join(dir, "runtime")).Want(t, 0); out.Stderr != "" {
 		t.Errorf("the deployment gets warnings: %s", out.Stderr)

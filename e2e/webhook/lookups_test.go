@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/admitc/admitc/e2e/harness"
+	"github.com/admitc/admitc/e2e/stage"
 )
 
 const lookupRules = `
@@ -43,15 +44,15 @@ const lookedUp = `---
 `
 
 func TestTheOtherLookupModules(t *testing.T) {
-	server, s := harness.Shared(t), newStage(t, true)
+	server, s := harness.Shared(t), stage.New(t, true)
 	server.EnsureNamespaces(t, "local")
 	definitions := harness.File(t, "definitions.yaml",
 		definition("management.cattle.io", "v3", "Project", "projects")+definition("security.rancher.io", "v1alpha1", "WorkloadPolicy", "workloadpolicies"))
 	server.Kubectl(t, "apply", "-f", definitions).Want(t, 0)
 	server.Kubectl(t, "wait", "--for=condition=Established", "-f", definitions).Want(t, 0)
 	server.Kubectl(t, "apply", "-n", "local", "-f", harness.File(t, "objects.yaml", lookedUp)).Want(t, 0)
-	dir := server.Compile(t, s.compileArgs(t, lookupRules)...)
-	s.serve(t, dir, "--kubeconfig", server.Kubeconfig)
+	dir := server.Compile(t, s.CompileArgs(t, lookupRules)...)
+	s.Serve(t, dir, "--kubeconfig", server.Kubeconfig)
 	server.Apply(t, "-k", dir)
 
 	const (

@@ -10,28 +10,29 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/admitc/admitc/e2e/harness"
+	"github.com/admitc/admitc/e2e/stage"
 	"github.com/admitc/admitc/internal/testkit/registrytest"
 	"github.com/admitc/admitc/internal/testkit/webhooktest"
 )
 
 func TestTheWebhookIsCalledOnlyWhenItDecides(t *testing.T) {
-	server, s := harness.Shared(t), newStage(t, true)
+	server, s := harness.Shared(t), stage.New(t, true)
 	in := harness.In(server.Namespace(t, nil))
-	versioned, unsigned, signed := s.image("a", "1.0"), s.image("b", "latest"), s.image("c", "latest", alice, bob)
-	webhook := s.install(t, server, webhooktest.Group("signed", webhooktest.LatestNeedsBoth, ""))
+	versioned, unsigned, signed := s.Image("a", "1.0"), s.Image("b", "latest"), s.Image("c", "latest", alice, bob)
+	webhook := s.Install(t, server, webhooktest.Group("signed", webhooktest.LatestNeedsBoth, ""))
 	metrics := func() string {
-		text, err := get(webhook.status + "/metrics")
+		text, err := stage.Get(webhook.Status + "/metrics")
 		harness.Must(t, err)
 		return text
 	}
 
-	s.registry.Requests()
+	s.Registry.Requests()
 	server.DryRun(t, pod(t, versioned.Tagged()), in).Want(t, harness.Allow)
-	if requests := s.registry.Requests(); len(requests) > 0 || strings.Contains(metrics(), "admitc_decisions_total{") {
+	if requests := s.Registry.Requests(); len(requests) > 0 || strings.Contains(metrics(), "admitc_decisions_total{") {
 		t.Errorf("a version tag reached the webhook; the registry saw %v", requests)
 	}
 	wantCauses(t, server.DryRun(t, pod(t, unsigned.Tagged()), in).Want(t, harness.Deny), "reject_latest", "signed_by_alice")
-	requests := s.registry.Requests()
+	requests := s.Registry.Requests()
 	if distinct := slices.Compact(slices.Sorted(slices.Values(requests))); len(distinct) != len(requests) ||
 		!strings.Contains(metrics(), "admitc_signature_verifications_total 1\n") {
 		t.Errorf("the second signer was looked for after the first had failed: %v", requests)
@@ -40,7 +41,7 @@ func TestTheWebhookIsCalledOnlyWhenItDecides(t *testing.T) {
 	debug := fmt.Sprintf("{spec: {ephemeralContainers: [{name: debug, image: %q}]}}", unsigned.Tagged())
 	server.Patch(t, stored, debug, harness.Sub("ephemeralcontainers")).Want(t, harness.Deny)
 
-	webhook.kill()
+	webhook.Kill()
 	server.Delete(t, stored, harness.Dry).Want(t, harness.Allow)
 	server.Patch(t, stored, "{metadata: {labels: {team: web}}}").Want(t, harness.Allow)
 	server.DryRun(t, pod(t, signed.Tagged()), harness.In("kube-system")).Want(t, harness.Allow)
@@ -50,17 +51,17 @@ func TestTheWebhookIsCalledOnlyWhenItDecides(t *testing.T) {
 }
 
 func TestAFailingRegistryIsAClearDenial(t *testing.T) {
-	server, s := harness.Shared(t), newStage(t, true)
+	server, s := harness.Shared(t), stage.New(t, true)
 	var source string
 	for name, expression := range map[string]string{"signed": "signed_by_alice()", "unsigned": "!signed_by_alice()"} {
 		source += webhooktest.Group(name, expression, "timeoutSeconds: 4\n  namespaceSelector: {matchLabels: {wants: "+name+"}}")
 	}
-	closed := freeAddress(t)
-	s.install(t, server, source, "--insecure-registry", closed)
-	image := s.image("app", "1.0")
+	closed := stage.FreeAddress(t)
+	s.Install(t, server, source, "--insecure-registry", closed)
+	image := s.Image("app", "1.0")
 	for name, healthy := range map[string]harness.Verdict{"signed": harness.Deny, "unsigned": harness.Allow} {
 		in := harness.In(server.Namespace(t, map[string]string{"wants": name}))
-		s.registry.Intercept(nil)
+		s.Registry.Intercept(nil)
 		server.DryRun(t, pod(t, image.Tagged()), in).Want(t, healthy)
 		server.DryRun(t, pod(t, closed+"/app:1.0"), in).Want(t, harness.Deny, "could not be decided", "cannot be reached")
 		for reason, failure := range map[string]registrytest.Interceptor{
@@ -69,7 +70,7 @@ func TestAFailingRegistryIsAClearDenial(t *testing.T) {
 			"HTTP 429":                 registrytest.Failing(http.StatusTooManyRequests, "/"),
 			"HTTP 500":                 registrytest.Failing(http.StatusInternalServerError, "/"),
 		} {
-			s.registry.Intercept(failure)
+			s.Registry.Intercept(failure)
 			// Past the deadline the verdict would be Error, in the API server's words.
 			reply := server.DryRun(t, pod(t, image.Tagged()), in).Want(t, harness.Deny, "could not be decided", reason)
 			if strings.Contains(reply.Status.String(), registrytest.Secret) {
@@ -80,10 +81,10 @@ func TestAFailingRegistryIsAClearDenial(t *testing.T) {
 }
 
 func TestPodsArePinnedAndTheirTemplatesLeftAlone(t *testing.T) {
-	server, s := harness.Shared(t), newStage(t, true)
+	server, s := harness.Shared(t), stage.New(t, true)
 	in := harness.In(server.Namespace(t, nil))
-	s.install(t, server, webhooktest.Pinning(""))
-	first := s.image("app", "1.0", alice)
+	s.Install(t, server, webhooktest.Pinning(""))
+	first := s.Image("app", "1.0", alice)
 	job := harness.Object(t, fmt.Sprintf(`{apiVersion: batch/v1, kind: Job, metadata: {name: once},
   spec: {template: {spec: {restartPolicy: Never, containers: [{name: app, image: %q}]}}}}`, first.Tagged()))
 	stored := server.Create(t, job, in).Admitted(t)
@@ -92,7 +93,7 @@ func TestPodsArePinnedAndTheirTemplatesLeftAlone(t *testing.T) {
 	}
 	running := server.Create(t, pod(t, first.Tagged()), in).Admitted(t)
 
-	second := s.image("app", "1.0", alice)
+	second := s.Image("app", "1.0", alice)
 	server.Update(t, stored).Want(t, harness.Allow)
 	updated := server.Patch(t, running, fmt.Sprintf("{spec: {containers: [{name: app, image: %q}]}}", second.Tagged()),
 		harness.PatchType("application/strategic-merge-patch+json")).Admitted(t)
@@ -101,7 +102,7 @@ func TestPodsArePinnedAndTheirTemplatesLeftAlone(t *testing.T) {
 			t.Errorf("the Pod has %s, want %s", got, want)
 		}
 	}
-	server.DryRun(t, pod(t, s.image("app", "1.0", bob).Tagged()), in).Want(t, harness.Deny, "[pinned] Resource web is not accepted")
+	server.DryRun(t, pod(t, s.Image("app", "1.0", bob).Tagged()), in).Want(t, harness.Deny, "[pinned] Resource web is not accepted")
 }
 
 func imageOf(object *unstructured.Unstructured, spec ...string) any {
@@ -115,11 +116,11 @@ func service(t testing.TB, name, app, owner string) *unstructured.Unstructured {
 }
 
 func TestServiceSelectors(t *testing.T) {
-	server, s := harness.Shared(t), newStage(t, true)
+	server, s := harness.Shared(t), stage.New(t, true)
 	namespace := server.Namespace(t, nil)
 	in := harness.In(namespace)
 	server.Create(t, service(t, "older", "db", "shop"), in).Admitted(t)
-	webhook := s.install(t, server, webhooktest.ServiceGroup, "--kubeconfig", server.Kubeconfig)
+	webhook := s.Install(t, server, webhooktest.ServiceGroup, "--kubeconfig", server.Kubeconfig)
 
 	wantCauses(t, server.DryRun(t, service(t, "twin", "db", "shop"), in).Want(t, harness.Deny, "is not unique"), "unique_service_selector", "owned_by_foo_team")
 	server.DryRun(t, service(t, "twin", "db", "shop"), harness.In(server.Namespace(t, nil))).Want(t, harness.Allow)
@@ -134,7 +135,7 @@ func TestServiceSelectors(t *testing.T) {
 	server.Patch(t, web, "{metadata: {annotations: {owner: blog}}}").Want(t, harness.Allow)
 	server.Patch(t, web, "{spec: {selector: {app: db}}}").Want(t, harness.Deny)
 
-	webhook.kill()
+	webhook.Kill()
 	server.Create(t, service(t, "shared", "db", "foo-team"), in).Want(t, harness.Allow)
 
 	// An audit needs no webhook, and reads the installed rule.
@@ -195,8 +196,8 @@ spec:
 `
 
 func TestDeletesNamespacesAndTheAuthorizer(t *testing.T) {
-	server, s := harness.Shared(t), newStage(t, true)
-	s.install(t, server, lateMembers, "--kubeconfig", server.Kubeconfig)
+	server, s := harness.Shared(t), stage.New(t, true)
+	s.Install(t, server, lateMembers, "--kubeconfig", server.Kubeconfig)
 	configMap := func(name string) *unstructured.Unstructured {
 		return harness.Object(t, "{apiVersion: v1, kind: ConfigMap, metadata: {name: "+name+"}}")
 	}
@@ -208,7 +209,7 @@ func TestDeletesNamespacesAndTheAuthorizer(t *testing.T) {
 		server.Delete(t, stored).Want(t, want)
 	}
 
-	namespace, unsigned := server.Namespace(t, nil), s.image("app", "1.0").Tagged()
+	namespace, unsigned := server.Namespace(t, nil), s.Image("app", "1.0").Tagged()
 	server.DryRun(t, pod(t, unsigned), harness.In(namespace)).Want(t, harness.Allow)
 	server.Kubectl(t, "-n", namespace, "create", "role", "pods", "--verb=create", "--resource=pods").Want(t, 0)
 	server.Kubectl(t, "-n", namespace, "create", "rolebinding", "pods", "--role=pods", "--user=developer").Want(t, 0)
@@ -222,18 +223,18 @@ func TestDeletesNamespacesAndTheAuthorizer(t *testing.T) {
 }
 
 func TestCheckAsksTheBundlesRegistries(t *testing.T) {
-	s := newStage(t, true)
+	s := stage.New(t, true)
 	policy := webhooktest.Group("signed", webhooktest.LatestNeedsBoth, "")
 	named := harness.File(t, "policy.yaml", fmt.Sprintf(
-		"{apiVersion: admitc.dev/v1, kind: Bundle, metadata: {name: b}, spec: {webhook: {registries: [{host: %q, insecure: true}]}}}\n%s", s.registry.Host, policy))
+		"{apiVersion: admitc.dev/v1, kind: Bundle, metadata: {name: b}, spec: {webhook: {registries: [{host: %q, insecure: true}]}}}\n%s", s.Registry.Host, policy))
 	check := func(policy string, image registrytest.Image) harness.Output {
 		cmd := harness.Command(t, "check", "-p", policy, harness.File(t, "pod.json", webhooktest.Pod(image.Tagged())))
 		cmd.Env = append(cmd.Env, "DOCKER_CONFIG="+t.TempDir())
 		return harness.Run(t, cmd)
 	}
-	signed := s.image("a", "latest", alice, bob)
+	signed := s.Image("a", "latest", alice, bob)
 	check(named, signed).Want(t, 0)
-	check(named, s.image("b", "latest", alice)).Want(t, 1)
+	check(named, s.Image("b", "latest", alice)).Want(t, 1)
 	if out := check(harness.File(t, "policy.yaml", policy), signed).Want(t, 2); !strings.Contains(out.Stdout, "not public") {
 		t.Errorf("got %s", out.Stdout)
 	}

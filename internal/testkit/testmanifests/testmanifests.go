@@ -1,9 +1,13 @@
-package check
+// Package testmanifests generates varied manifests for tests and benchmarks, the
+// same ones every time.
+package testmanifests
 
 import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
+
+	"sigs.k8s.io/yaml"
 )
 
 // A generator writes manifests as flow YAML. Most are valid, and they break
@@ -14,12 +18,29 @@ type generator struct {
 	unrest float64
 }
 
-func generate(n int) string {
+// Mixed gives n objects of many kinds.
+func Mixed(n int) string {
 	g := generator{Rand: rand.New(rand.NewPCG(1, 2))}
 	var text strings.Builder
 	for i := range n {
 		g.unrest = []float64{0.01, 0.04, 0.12, 0.4}[i%4]
 		fmt.Fprintf(&text, "---\n%s\n", g.object(fmt.Sprint("generated-", i)))
+	}
+	return text.String()
+}
+
+// Pods gives n Pods in block YAML, as people write them, with perNamespace of them
+// in each of team-0, team-1 and so on. Restricted denies about a third.
+func Pods(n, perNamespace int) string {
+	g := generator{rand.New(rand.NewPCG(5, 6)), 0.08}
+	var text strings.Builder
+	for i := range n {
+		flow := fmt.Sprintf("{apiVersion: v1, kind: Pod, metadata: {name: pod-%d, namespace: team-%d}, spec: %s}", i, i/perNamespace, g.podSpec(""))
+		block, err := yaml.JSONToYAML([]byte(flow)) // it takes any YAML
+		if err != nil {
+			panic(err)
+		}
+		fmt.Fprintf(&text, "---\n%s", block)
 	}
 	return text.String()
 }
