@@ -34,8 +34,12 @@ func TestInputPastALimitIsRefusedWithinBounds(t *testing.T) {
 	long := strings.Repeat
 	for name, c := range map[string]struct{ source, want string }{
 		"size":            {long("#", 64<<20+1), "over the limit of 64 MiB"},
+		"values":          {"[" + long("0,", 3e6) + "0]", "document has more than 1000000 values"},
+		"values in JSON":  {`{"a": [` + long("0,", 3e6) + "0]}", "document has more than 1000000 values"},
+		"values in lines": {long("-\n", 3e6), "document has more than 1000000 values"},
+		"values in all":   {long("---\n["+long("0,", 9e5)+"0]\n", 30), "file has more than 4000000 values"},
 		"nested YAML":     {long("[", 1e6), "nested more than 200 deep"},
-		"nested JSON":     {long(`{"a":`, 1e6), "nested more than 200 deep"},
+		"nested JSON":     {long(`{"a":`, 5e5), "nested more than 200 deep"},
 		"aliases":         {"a0: &a0 x\n" + lines(40, "a@: &a@ [*a#, *a#]\n"), "aliases expand to more than 100000"},
 		"aliases of text": {"a: &a " + long("x", 1e6) + "\nb: [" + long("*a, ", 1e4) + "]", "aliases expand"},
 		"aliases of keys": {"a: &a " + long("x", 1e6) + "\nb: [" + long("{*a : 1}, ", 1e4) + "]", "aliases expand"},

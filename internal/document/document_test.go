@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"testing/iotest"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -35,6 +36,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	for name, text := range map[string]string{
 		"clean":           clean,
 		"CRLF":            strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR":              strings.ReplaceAll(clean, "\n", "\r"),
 		"byte-order mark": "\ufeff" + clean,
 		"UTF-16LE":        utf16(unicode.LittleEndian),
 		"UTF-16BE":        utf16(unicode.BigEndian),
@@ -49,6 +51,18 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	} {
 		if got, err := read(text); got != want || err != nil {
 			t.Errorf("%s: got %s, %v", name, got, err)
+		}
+	}
+}
+
+func TestLineEndsDoNotDependOnHowTheyAreRead(t *testing.T) {
+	for _, end := range []string{"\n", "\r\n", "\r"} {
+		var got []string
+		for raw, err := range Split("f", iotest.OneByteReader(strings.NewReader(strings.ReplaceAll("a: 1\n\n---\nb: 2\n", "\n", end)))) {
+			got = append(got, fmt.Sprintf("%d %q %v", raw.Line, raw.Text, err))
+		}
+		if want := []string{`1 "a: 1\n\n" <nil>`, `3 "---\nb: 2\n" <nil>`}; !reflect.DeepEqual(got, want) {
+			t.Errorf("%q: got %s", end, got)
 		}
 	}
 }

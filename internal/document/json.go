@@ -43,7 +43,7 @@ func (r Raw) readJSON() (*yaml.Node, error) {
 			err = errors.New("it ends too early")
 		}
 		if err != nil {
-			return nil, diag.Errorf(diag.Pos{File: r.File, Line: r.Line + j.pos.Line - 1, Col: j.pos.Col}, "invalid JSON: %v", err)
+			return nil, diag.Errorf(r.place(j.pos.Line, j.pos.Col), "invalid JSON: %v", err)
 		}
 		values.Content = append(values.Content, value)
 	}

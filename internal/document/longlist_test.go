@@ -18,6 +18,8 @@ func TestLongListsAreCutBetweenItems(t *testing.T) {
 		"kubectl's JSON": {"{\n    \"apiVersion\": \"v1\",\n    \"items\": [\n",
 			"        {\n            \"name\": %d,\n            \"items\": [\n                {\n                    \"a\": \"\\ud83d\\ude00%s\"\n                }\n            ]\n        }",
 			",\n", "\n    ],\n    \"kind\": \"List\"\n}\n"},
+		"JSON on a line": {`{"é": "items", "items":  [`, `{"name":%d,"items":["é\ud83d\ude00%s"]}`, ",", `],"kind":"PodList"}`},
+		"a JSON array":   {"---\n [\n", "  {\"name\": %d,\n\"text\": \"%s\"}", " \n , ", "\n]\n"},
 	} {
 		items := make([]string, count)
 		for i := range items {
@@ -43,6 +45,10 @@ func TestLongListsAreCutBetweenItems(t *testing.T) {
 }
 
 func TestOtherLongDocumentsStayWhole(t *testing.T) {
+	widget := `{"kind": "Widget", "items": [` + strings.Repeat(`{"a": "`+strings.Repeat("x", 1000)+`"}, `, 1500) + "{}]}"
+	if docs := (File{"f", []byte(widget)}).Documents(&diag.Log{}); len(docs) != 1 {
+		t.Errorf("JSON: got %d documents", len(docs))
+	}
 	items := strings.Repeat("  - "+strings.Repeat("x", 1000)+"\n", 1500)
 	for _, head := range []string{"kind: Widget\nspec:\n  items:\n", "items:\n  - a\nother:\n"} {
 		if docs := (File{"f", []byte(head + items)}).Documents(&diag.Log{}); len(docs) != 1 {

@@ -41,6 +41,9 @@ func (r Raw) read() (*yaml.Node, error) {
 		offset := bytes.IndexAny(r.Text, "\x00\ufffd")
 		return nil, diag.Errorf(r.lineAt(offset), "the text is not UTF-8; save the file as UTF-8")
 	}
+	if exceeds(r.Text, MaxValues) {
+		return nil, diag.Errorf(r.lineAt(0), "the document has more than %d values, which is more than a cluster can store in one object", MaxValues)
+	}
 	root, jsonErr := r.readJSON()
 	if root != nil {
 		return root, nil
@@ -59,6 +62,23 @@ func (r Raw) read() (*yaml.Node, error) {
 		return nil, diag.Errorf(r.lineAt(at[1]), unrendered)
 	}
 	return nil, cmp.Or(jsonErr, r.syntaxError(cmp.Or(err, errors.New("documents must be separated by ---"))))
+}
+
+// exceeds counts values before they are parsed and take up memory, by the marks
+// that one needs before it. Such marks inside text count too.
+func exceeds(text []byte, values int) bool {
+	if len(text) <= values {
+		return false
+	}
+	var previous byte
+	for _, c := range text {
+		mayBeBlank := c <= ' ' || c >= utf8.RuneSelf // YAML has line breaks beyond ASCII
+		if c == ',' || c == '[' || c == '{' || mayBeBlank && (previous == '-' || previous == ':' || previous == '?') {
+			values--
+		}
+		previous = c
+	}
+	return values < 0
 }
 
 func (r Raw) lineAt(offset int) diag.Pos {
@@ -108,7 +128,15 @@ type parser struct {
 }
 
 func (p *parser) pos(y *yaml.Node) diag.Pos {
-	return diag.Pos{File: p.source.File, Line: p.source.Line + y.Line - 1, Col: y.Column}
+	return p.source.place(y.Line, y.Column)
+}
+
+// place turns a line and column of the text into those of the file.
+func (r Raw) place(line, column int) diag.Pos {
+	if line == 1 {
+		column += r.indent
+	}
+	return diag.Pos{File: r.File, Line: r.Line + line - 1, Col: column}
 }
 
 func (p *parser) convert(y *yaml.Node, depth int, aliased bool) (*Node, error) {
@@ -128,7 +156,7 @@ func (p *parser) convert(y *yaml.Node, depth int, aliased bool) (*Node, error) {
 	case y.Kind == yaml.MappingNode:
 		return n, p.setFields(n, y, depth, aliased)
 	}
-	n.Kind = List
+	n.Kind, n.Items = List, make([]*Node, 0, len(y.Content))
 	for _, child := range y.Content {
 		item, err := p.convert(child, depth+1, aliased)
 		if err != nil {
@@ -150,7 +178,7 @@ func aliasWeight(y *yaml.Node) int {
 }
 
 func (p *parser) setFields(n *Node, y *yaml.Node, depth int, aliased bool) error {
-	n.Kind = Map
+	n.Kind, n.Fields = Map, make([]Field, 0, len(y.Content)/2)
 	lines := make(map[string]int, len(y.Content)/2)
 	var merged []Field
 	for i := 0; i < len(y.Content); i += 2 {

@@ -32,7 +32,7 @@ func (n *Node) PosAt(offset int) diag.Pos {
 	}
 	text := []rune(n.Text)
 	wanted := utf8.RuneCountInString(strings.Join(strings.Fields(string(text[:max(min(offset+1, len(text)), 0)])), ""))
-	pos, rest := diag.Pos{File: n.Pos.File, Line: n.source.Line, Col: 1}, n.source.Text
+	pos, rest := n.source.place(1, 1), n.source.Text
 	skip := func(size int) { pos, rest = pos.After(rest[:size]), rest[size:] }
 	for len(rest) > 0 && pos != n.Pos {
 		_, size := utf8.DecodeRune(rest)

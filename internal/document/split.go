@@ -20,6 +20,9 @@ const (
 	MaxSize       = 64 << 20 // bytes in one document, or in a file that is read whole
 	MaxDepth      = 200      // levels of nesting
 	MaxAliasNodes = 100_000  // values that aliases may add to the same
+	// A parsed value takes some hundred bytes, however short its text.
+	MaxValues     = 1_000_000 // in one document
+	MaxFileValues = 4_000_000 // in a file that is read whole
 )
 
 // Raw is the text of one document.
@@ -29,6 +32,7 @@ type Raw struct {
 	Text []byte
 
 	isPart bool // of a long List, and so worth just its items
+	indent int  // the columns before Text, on its first line
 }
 
 // Split streams the documents of a file. They are cut apart before parsing, so
@@ -37,12 +41,21 @@ func Split(name string, r io.Reader) iter.Seq2[Raw, error] {
 	return func(yield func(Raw, error) bool) {
 		lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
 		lines.Buffer(nil, MaxSize)
+		lines.Split(atAnyLineEnd())
+		yieldParts := func(doc Raw) bool {
+			for part := range doc.parts() {
+				if !yield(part, nil) {
+					return false
+				}
+			}
+			return true
+		}
 		doc := Raw{File: name, Line: 1}
 		var list listScanner
 		for n := 1; lines.Scan() && len(doc.Text) <= MaxSize; n++ {
 			line := bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff")) // files were concatenated
 			if startsDocument(line) || startsNextObject(doc.Text, line) {
-				if !yield(doc, nil) {
+				if !yieldParts(doc) {
 					return
 				}
 				doc, list = Raw{File: name, Line: n}, listScanner{}
@@ -61,8 +74,26 @@ func Split(name string, r io.Reader) iter.Seq2[Raw, error] {
 		case err != nil:
 			yield(Raw{}, diag.Errorf(diag.Pos{File: name}, "%v", err))
 		default:
-			yield(doc, nil)
+			yieldParts(doc)
 		}
+	}
+}
+
+// atAnyLineEnd splits where YAML does: at LF, CRLF or a lone CR. It remembers how
+// far it has searched, as a long line comes in thousands of reads.
+func atAnyLineEnd() bufio.SplitFunc {
+	end := 0
+	return func(data []byte, atEOF bool) (advance int, line []byte, _ error) {
+		for end < len(data) && data[end] != '\n' && data[end] != '\r' {
+			end++
+		}
+		if rest := data[end:]; len(data) == 0 || !atEOF && (len(rest) == 0 || string(rest) == "\r") {
+			return 0, nil, nil
+		} else if advance = min(end+1, len(data)); bytes.HasPrefix(rest, []byte("\r\n")) {
+			advance++
+		}
+		line, end = data[:end], 0
+		return advance, line, nil
 	}
 }
 
@@ -81,6 +112,10 @@ func startsNextObject(text, line []byte) bool {
 // Documents parses a whole file. It logs broken documents, passes over empty
 // ones and unpacks lists.
 func (f File) Documents(log *diag.Log) []*Node {
+	if exceeds(f.Data, MaxFileValues) {
+		log.Errorf(diag.Pos{File: f.Name}, "the file has more than %d values; split it", MaxFileValues)
+		return nil
+	}
 	var docs []*Node
 	aliasNodes := 0 // of all documents, since all are kept
 	for raw, err := range Split(f.Name, bytes.NewReader(f.Data)) {

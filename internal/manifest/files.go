@@ -77,6 +77,8 @@ type piece struct {
 	err   error
 }
 
+func (p piece) Size() int { return len(p.Text) }
+
 func (fs *Files) parse(wanted func(text []byte) bool) iter.Seq[Object] {
 	pieces := func(yield func(piece) bool) {
 		for _, f := range fs.files {
@@ -126,8 +128,11 @@ func (p piece) objects() (objects []Object) {
 		}
 		return []Object{{Pos: problem.Pos, Problem: problem.Message}}
 	}
-	for _, node := range doc.Unpack() {
-		objects = append(objects, classify(node, p.named))
+	nodes := doc.Unpack()
+	objects = make([]Object, len(nodes))
+	for i, node := range nodes {
+		objects[i] = classify(node, p.named)
+		objects[i].size = p.Size() / len(nodes)
 	}
 	return objects
 }

@@ -28,7 +28,11 @@ type Object struct {
 	Named bool
 
 	node *document.Node
+	size int
 }
+
+// Size is the object's share of its document's text.
+func (o Object) Size() int { return o.size }
 
 // localGroups hold files that look like objects, and that only tools read.
 var localGroups = []string{"admitc.dev", "kustomize.config.k8s.io"}

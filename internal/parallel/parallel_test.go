@@ -22,3 +22,24 @@ func TestMapKeepsOrderAndReadsLittleAhead(t *testing.T) {
 		}
 	}
 }
+
+type text int
+
+func (t text) Size() int { return int(t) }
+
+func TestMapReadsFewLargeItemsAhead(t *testing.T) {
+	read, done := 0, 0
+	large := func(yield func(text) bool) {
+		for read < 100 && yield(sizeAhead) {
+			read++
+		}
+	}
+	for range Map(large, text.Size) {
+		if done++; read-done > runtime.GOMAXPROCS(0) {
+			t.Fatalf("%d are read when %d are done", read, done)
+		}
+	}
+	if done != 100 {
+		t.Errorf("got %d results", done)
+	}
+}
