@@ -41,7 +41,7 @@ func TestSafeguardsCorpus(t *testing.T) {
 	s := harness.Shared(t)
 	policies := install(t, s, cases)
 	for _, c := range cases {
-		t.Run(c.Name, func(t *testing.T) { replay(t, s, c, policies[c.PolicyKey()].name) })
+		t.Run(c.Name, func(t *testing.T) { replay(t, s, c, policies[c.PolicyKey].name) })
 	}
 }
 

@@ -40,7 +40,7 @@ func TestFixtures(t *testing.T) {
 			var passed, objected, skipped bool
 			for _, c := range cases {
 				t.Run(c.Name, func(t *testing.T) {
-					p := policies[c.PolicyKey()]
+					p := policies[c.PolicyKey]
 					if p.unfit != "" || c.Want.Refused != "" || c.Want.Error != "" {
 						skipped = skipped || p.unfit != ""
 						t.Skip(cmp.Or(p.unfit, "the case is about admitc, not the server"))
@@ -67,7 +67,7 @@ func install(t *testing.T, s *harness.Server, cases []*policytest.Case) map[stri
 	policies := map[string]policy{}
 	var objects []any
 	for _, c := range cases {
-		if _, done := policies[c.PolicyKey()]; done || c.Want.Refused != "" {
+		if _, done := policies[c.PolicyKey]; done || c.Want.Refused != "" {
 			continue
 		}
 		p := policy{name: fmt.Sprint("case-", len(policies))}
@@ -81,7 +81,7 @@ func install(t *testing.T, s *harness.Server, cases []*policytest.Case) map[stri
 		default:
 			objects = append(objects, s.CompileOnlyWhere(t, p.name, fmt.Sprintf("%q in request.userInfo.groups", p.name), c.Sources...)...)
 		}
-		policies[c.PolicyKey()] = p
+		policies[c.PolicyKey] = p
 	}
 	if len(objects) > 0 {
 		text, err := bundle.Marshal(objects...)

@@ -18,6 +18,8 @@ type Case struct {
 	Pos  diag.Pos
 	// Sources is the policy, ready to compile. Cases often have equal ones.
 	Sources []document.File
+	// PolicyKey is equal for cases that have the same policy.
+	PolicyKey string
 	// Template is set if the policy is that one template.
 	Template string
 	// Request has unstructured objects, each with a name.

@@ -20,44 +20,44 @@ func Load(paths ...string) ([]*Case, error) {
 		return nil, err
 	}
 	var cases []*Case
-	var log diag.Log
+	l := &loader{paths: map[string]*fileSet{}}
 	for _, file := range files {
 		var syntax diag.Log
 		docs := file.Documents(&syntax)
 		// A folder may hold YAML that is no one's business here, such as a Helm chart.
 		namedAsTest := strings.HasSuffix(stem(file.Name), "_test")
 		if namedAsTest || strings.Contains(string(file.Data), apiVersion) {
-			log.Add(diag.Pos{File: file.Name}, syntax.Err())
+			l.Add(diag.Pos{File: file.Name}, syntax.Err())
 		}
 		for _, doc := range docs {
 			kind, ours := doc.Get("kind").String(), strings.HasPrefix(doc.Get("apiVersion").String(), "admitc.dev")
 			if kind == "Test" && ours || doc.Get("cases") != nil && (ours || namedAsTest) {
-				cases = append(cases, loadFile(doc, &log)...)
+				cases = append(cases, loadFile(doc, l)...)
 			}
 		}
 	}
-	return cases, log.Err()
+	return cases, l.Err()
 }
 
 func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
 
-func loadFile(doc *document.Node, log *diag.Log) []*Case {
+func loadFile(doc *document.Node, l *loader) []*Case {
 	var file FileSpec
-	if !doc.Decode(&file, log) {
+	if !doc.Decode(&file, &l.Log) {
 		return nil
 	}
 	if file.APIVersion != apiVersion || file.Kind != "Test" {
-		log.Errorf(doc.Pos, "a test needs apiVersion: %s and kind: Test", apiVersion)
+		l.Errorf(doc.Pos, "a test needs apiVersion: %s and kind: Test", apiVersion)
 	}
 	if len(file.Cases) == 0 {
-		log.Errorf(doc.Pos, "the test has no cases")
+		l.Errorf(doc.Pos, "the test has no cases")
 	}
 	var cases []*Case
 	for _, node := range file.Cases {
 		var written CaseSpec
-		if node.Decode(&written, log) {
+		if node.Decode(&written, &l.Log) {
 			written.inherit(file.setup)
-			cases = append(cases, written.resolve(node.Pos, log))
+			cases = append(cases, written.resolve(node.Pos, l))
 		}
 	}
 	return cases
@@ -81,31 +81,33 @@ func (s *setup) inherit(file setup) {
 	}
 }
 
-func (t *CaseSpec) resolve(pos diag.Pos, log *diag.Log) *Case {
+func (t *CaseSpec) resolve(pos diag.Pos, l *loader) *Case {
 	c := &Case{Name: t.Name, Pos: pos, Template: t.Template, Images: t.Images, Want: t.Want}
 	if t.Name == "" {
-		log.Errorf(pos, "the case has no name")
+		l.Errorf(pos, "the case has no name")
 	}
 	if t.Policy == nil {
 		c.Template = cmp.Or(c.Template, strings.TrimSuffix(stem(pos.File), "_test"))
 	}
 	for _, node := range t.Cluster {
-		c.Cluster = append(c.Cluster, loadObjects(node, log)...)
+		c.Cluster = append(c.Cluster, loadObjects(node, l)...)
 	}
-	request, err := t.request(log)
+	request, err := t.request(l)
 	if c.Want.Refused == "" {
-		log.Add(pos, err)
+		l.Add(pos, err)
 	}
 	c.Request = request
-	c.Sources = t.sources(c, log)
+	for _, set := range t.policy(c, l) {
+		c.Sources, c.PolicyKey = append(c.Sources, set.files...), c.PolicyKey+string(set.digest[:])
+	}
 
 	switch mutated := c.Want.Mutated; {
 	case mutated != nil && mutated.Kind != document.Bool && mutated.Kind != document.Map:
-		log.Errorf(mutated.Pos, "mutated must be true, false or a patch")
+		l.Errorf(mutated.Pos, "mutated must be true, false or a patch")
 	case mutated != nil:
 		c.Want.Verdict = cmp.Or(c.Want.Verdict, admission.Allow)
 	case (c.Want.Verdict == "") == (c.Want.Refused == ""):
-		log.Errorf(pos, "the case needs either a verdict or refused")
+		l.Errorf(pos, "the case needs either a verdict or refused")
 	}
 	return c
 }

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/admitc/admitc/internal/bundle"
@@ -79,6 +80,28 @@ func TestUnexercised(t *testing.T) {
 	}
 	if got := Unexercised([]Outcome{(&Runner{Compile: handWritten}).Run(t.Context(), cases[0])}); !slices.Equal(got, []string{"stdin"}) {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestAPolicyIsHeldOnceAndOnlyWhileCasesNeedIt(t *testing.T) {
+	policy, _ := filepath.Abs("testdata/policy.yaml")
+	cases, err := load(t, "policy: "+policy+"\ncases: [{name: a, container: {}, verdict: allow}, {name: b, container: {}, verdict: allow}]")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if &cases[0].Sources[0].Data[0] != &cases[1].Sources[0].Data[0] {
+		t.Error("each case has a copy of the policy")
+	}
+	var compiled atomic.Int32
+	runner := &Runner{Compile: func(sources []document.File) (*bundle.Bundle, error) {
+		compiled.Add(1)
+		return handWritten(sources)
+	}}
+	if report, err := runner.RunAll(t.Context(), cases[0].Pos.File); len(report) != 2 || compiled.Load() != 1 {
+		t.Errorf("%d outcomes from %d compilations: %v", len(report), compiled.Load(), err)
+	}
+	if _, held := runner.policies.Load(cases[0].PolicyKey); held {
+		t.Error("the policy outlives its last case")
 	}
 }
 

@@ -29,7 +29,17 @@ func (r *Runner) RunAll(ctx context.Context, paths ...string) (Report, error) {
 	if len(cases) == 0 {
 		return nil, fmt.Errorf("found no test in %s; a test has apiVersion: %s and kind: Test", strings.Join(paths, ", "), apiVersion)
 	}
-	return slices.Collect(parallel.Map(slices.Values(cases), func(c *Case) Outcome { return r.Run(ctx, c) })), ctx.Err()
+	last := map[string]*Case{}
+	for _, c := range cases {
+		last[c.PolicyKey] = c
+	}
+	var report Report
+	for o := range parallel.Map(slices.Values(cases), func(c *Case) Outcome { return r.Run(ctx, c) }) {
+		if report = append(report, o); last[o.PolicyKey] == o.Case {
+			r.policies.Delete(o.PolicyKey) // each takes a megabyte or more
+		}
+	}
+	return report, ctx.Err()
 }
 
 // Count gives the numbers of cases that failed, and that could not be run.

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
@@ -29,7 +28,7 @@ const (
 	defaultImage     = "registry.example.com/app:1.0"
 )
 
-func (t *CaseSpec) request(log *diag.Log) (admission.Request, error) {
+func (t *CaseSpec) request(l *loader) (admission.Request, error) {
 	r := admission.Request{Operation: apiserver.Operation(t.Operation), Subresource: t.Subresource, Namespace: t.Namespace}
 	if t.User != nil {
 		r.User = *t.User
@@ -43,12 +42,12 @@ func (t *CaseSpec) request(log *diag.Log) (admission.Request, error) {
 		}
 		r.Namespace = cmp.Or(r.Namespace, "default")
 	}
-	object, old := loadObject(t.Object, log), loadObject(t.OldObject, log)
+	object, old := loadObject(t.Object, l), loadObject(t.OldObject, l)
 	if t.PodSpec != nil || t.Container != nil {
 		if object != nil {
 			return r, errors.New("the case has both an object and a podSpec or container")
 		}
-		object = t.pod(log)
+		object = t.pod(l)
 	}
 	switch {
 	case object == nil && old == nil:
@@ -76,10 +75,10 @@ func (t *CaseSpec) request(log *diag.Log) (admission.Request, error) {
 }
 
 // pod writes out the podSpec and container shorthands.
-func (t *CaseSpec) pod(log *diag.Log) *unstructured.Unstructured {
+func (t *CaseSpec) pod(l *loader) *unstructured.Unstructured {
 	spec, container := map[string]any{}, map[string]any{}
-	t.PodSpec.Decode(&spec, log)
-	t.Container.Decode(&container, log)
+	t.PodSpec.Decode(&spec, &l.Log)
+	t.Container.Decode(&container, &l.Log)
 	if listed, _ := spec["containers"].([]any); t.Container != nil || spec["containers"] == nil {
 		spec["containers"] = append([]any{container}, listed...)
 	}
@@ -101,32 +100,31 @@ func (t *CaseSpec) pod(log *diag.Log) *unstructured.Unstructured {
 	}}
 }
 
-func loadObject(node *document.Node, log *diag.Log) *unstructured.Unstructured {
+func loadObject(node *document.Node, l *loader) *unstructured.Unstructured {
 	if node == nil {
 		return nil
 	}
-	objects := loadObjects(node, log)
+	objects := loadObjects(node, l)
 	if len(objects) != 1 {
-		log.Errorf(node.Pos, "expected one object, found %d", len(objects))
+		l.Errorf(node.Pos, "expected one object, found %d", len(objects))
 		return &unstructured.Unstructured{}
 	}
 	return objects[0]
 }
 
 // loadObjects reads an object that is written in place, or those at a path.
-func loadObjects(node *document.Node, log *diag.Log) (objects []*unstructured.Unstructured) {
+func loadObjects(node *document.Node, l *loader) (objects []*unstructured.Unstructured) {
 	docs := []*document.Node{node}
 	if node.Kind == document.String {
-		docs = nil
-		for _, file := range readPath(node, log) {
-			docs = append(docs, file.Documents(log)...)
-		}
+		var err error
+		docs, err = l.read(node).documents()
+		l.Add(node.Pos, err)
 	}
 	for _, doc := range docs {
 		fields, _ := doc.Value().(map[string]any)
 		object := &unstructured.Unstructured{Object: fields}
 		if object.GetAPIVersion() == "" || object.GetKind() == "" {
-			log.Errorf(doc.Pos, "the object needs an apiVersion and a kind")
+			l.Errorf(doc.Pos, "the object needs an apiVersion and a kind")
 		}
 		if doc.Get("metadata", "name") == nil && object.GetGenerateName() == "" && !strings.HasSuffix(object.GetKind(), "Options") {
 			object.SetName(defaultName)
@@ -134,17 +132,6 @@ func loadObjects(node *document.Node, log *diag.Log) (objects []*unstructured.Un
 		objects = append(objects, object)
 	}
 	return objects
-}
-
-// readPath reads the files at a path that is relative to the test.
-func readPath(node *document.Node, log *diag.Log) []document.File {
-	path := filepath.FromSlash(node.Text)
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(filepath.Dir(node.Pos.File), path)
-	}
-	files, err := document.ReadFiles(strings.NewReader(""), path)
-	log.Add(node.Pos, err)
-	return files
 }
 
 // patch changes a copy of an object as kubectl patch does: by strategic merge

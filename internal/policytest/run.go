@@ -2,7 +2,6 @@ package policytest
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"strings"
 	"sync"
@@ -18,7 +17,7 @@ import (
 type Runner struct {
 	Compile func(sources []document.File) (*bundle.Bundle, error)
 
-	engines sync.Map // of func() (*admission.Engine, error), by PolicyKey
+	policies sync.Map // of func() (policy, error), by PolicyKey
 }
 
 // NewRunner returns a Runner for whatever check accepts as a policy.
@@ -37,22 +36,19 @@ type Outcome struct {
 	// Broken says that the case could not be run, as its policy does not compile.
 	Broken bool
 
-	engine *admission.Engine
-	result *admission.Result
+	// rules and exercised are what the policy has, and what the case made use of.
+	rules, exercised []string
 }
 
-// PolicyKey is equal for cases that have the same policy.
-func (c *Case) PolicyKey() string {
-	hash := sha256.New()
-	for _, file := range c.Sources {
-		fmt.Fprintf(hash, "%q %d\n%s", file.Name, len(file.Data), file.Data)
-	}
-	return fmt.Sprintf("%x", hash.Sum(nil))
+// A policy is ready to answer requests.
+type policy struct {
+	engine *admission.Engine
+	rules  []string
 }
 
 // Run runs one case.
 func (r *Runner) Run(ctx context.Context, c *Case) Outcome {
-	engine, err := r.engine(c)
+	p, err := r.policy(c)
 	switch refused := c.Want.Refused; {
 	case refused != "" && err == nil:
 		return Outcome{Case: c, Problems: []string{fmt.Sprintf("the policy compiles, but should be refused with %q", refused)}}
@@ -67,17 +63,21 @@ func (r *Runner) Run(ctx context.Context, c *Case) Outcome {
 	if err != nil {
 		return Outcome{Case: c, Problems: []string{err.Error()}, Broken: true}
 	}
-	result := engine.Admit(ctx, c.Request, cluster)
-	return Outcome{Case: c, Problems: c.Want.compare(result), engine: engine, result: result}
+	result := p.engine.Admit(ctx, c.Request, cluster)
+	return Outcome{Case: c, Problems: c.Want.compare(result), rules: p.rules, exercised: exercisedBy(result)}
 }
 
-func (r *Runner) engine(c *Case) (*admission.Engine, error) {
-	build, _ := r.engines.LoadOrStore(c.PolicyKey(), sync.OnceValues(func() (*admission.Engine, error) {
+func (r *Runner) policy(c *Case) (policy, error) {
+	build, _ := r.policies.LoadOrStore(c.PolicyKey, sync.OnceValues(func() (policy, error) {
 		b, err := r.Compile(c.Sources)
 		if err != nil {
-			return nil, err
+			return policy{}, err
 		}
-		return admission.New(b)
+		engine, err := admission.New(b)
+		if err != nil {
+			return policy{}, err
+		}
+		return policy{engine, exercisable(engine)}, nil
 	}))
-	return build.(func() (*admission.Engine, error))()
+	return build.(func() (policy, error))()
 }

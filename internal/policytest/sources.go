@@ -15,27 +15,27 @@ import (
 	"github.com/admitc/admitc/internal/template"
 )
 
-// sources gathers a case's policy: files, documents written in place, and a
-// source that uses its template.
-func (t *CaseSpec) sources(c *Case, log *diag.Log) (files []document.File) {
+// policy gathers a case's sources: files, documents written in place, and one
+// that uses its template.
+func (t *CaseSpec) policy(c *Case, l *loader) (sets []*fileSet) {
 	for _, node := range t.Policy.Unpack() {
 		if node.Kind == document.String {
-			files = append(files, readPath(node, log)...)
+			sets = append(sets, l.read(node))
 		} else {
 			w := newWriter()
 			w.node(node)
-			files = append(files, document.File{Name: c.Pos.File, Data: w.Bytes()})
+			sets = append(sets, newFileSet(document.File{Name: c.Pos.File, Data: w.Bytes()}))
 		}
 	}
 	if c.Template == "" {
 		if option := cmp.Or(t.Settings, t.Level, t.Mutate); option != nil {
-			log.Errorf(option.Pos, "settings, level and mutate need a template")
+			l.Errorf(option.Pos, "settings, level and mutate need a template")
 		}
-		return files
+		return sets
 	}
 	w := newWriter()
 	fmt.Fprintf(w, `{apiVersion: %s, kind: Safeguards, metadata: {name: test}, spec: {level: Enforce, only: [%[2]q], rules: {%[2]q: {`, apiVersion, c.Template)
-	if takesAnyKind(c.Template, files) {
+	if takesAnyKind(c.Template, sets) {
 		fmt.Fprintf(w, "resources: [%q], ", cmp.Or(c.resource(), "pods"))
 	}
 	for _, f := range []document.Field{{Key: "level", Value: t.Level}, {Key: "mutate", Value: t.Mutate}, {Key: "settings", Value: t.Settings}} {
@@ -44,13 +44,14 @@ func (t *CaseSpec) sources(c *Case, log *diag.Log) (files []document.File) {
 		}
 	}
 	w.WriteString("}}}}")
-	return append(files, document.File{Name: c.Pos.File, Data: w.Bytes()})
+	return append(sets, newFileSet(document.File{Name: c.Pos.File, Data: w.Bytes()}))
 }
 
 // takesAnyKind reports whether a template, built in or among the files, must be told its resources.
-func takesAnyKind(name string, files []document.File) bool {
-	for _, file := range files {
-		for _, doc := range file.Documents(&diag.Log{}) { // the compiler reports what is wrong
+func takesAnyKind(name string, sets []*fileSet) bool {
+	for _, set := range sets {
+		docs, _ := set.documents() // the compiler reports what is wrong
+		for _, doc := range docs {
 			if doc.Get("kind").String() == "Template" && doc.Get("metadata", "name").String() == name {
 				return doc.Get("spec", "resources") == nil
 			}
