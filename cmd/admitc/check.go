@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -42,9 +41,6 @@ func checkCommand() *cobra.Command {
 	failOnWarn := flags.Bool("fail-on-warn", false, "exit with status 1 on warnings too")
 	cobra.CheckErr(cmd.MarkFlagRequired("policy"))
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		// The live heap is so small that the collector would run all the time.
-		// This is never touched, and so takes no memory itself.
-		defer runtime.KeepAlive(make([]byte, 24<<20))
 		options.Manifests, output.Stdout, output.Stderr = paths, cmd.OutOrStdout(), cmd.ErrOrStderr()
 		if err := document.StdinOnce(slices.Concat(options.Policies, paths, options.State, options.Old)); err != nil {
 			return err

@@ -17,6 +17,11 @@ import (
 // tests or differences.
 var errFindings = errors.New("findings")
 
+// ballast keeps the collector from running all the time while the live heap is
+// small. It is never touched, and so takes no memory itself. The webhook, whose
+// memory someone has to reserve, goes without.
+var ballast []byte //nolint:unused // it only has to exist
+
 func main() { os.Exit(run()) }
 
 func rootCommand() *cobra.Command {
@@ -32,6 +37,11 @@ func rootCommand() *cobra.Command {
 		Version:       version(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
+	}
+	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) {
+		if cmd.Name() != "serve" {
+			ballast = make([]byte, 24<<20)
+		}
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())

@@ -58,9 +58,15 @@ func (p *policy) compileVariables() (compiler *cel.CompositedCompiler, errs []er
 
 // A body is the part of a policy behind its gate.
 type body[T any] struct {
-	run      T
-	compiler *cel.CompositedCompiler
-	err      error
+	run           T
+	withVariables func(context.Context) cel.CompositionContext
+	err           error
+}
+
+// newBody lets go of the environments, most of which no expression has used.
+func newBody[T any](run T, compiler *cel.CompositedCompiler, errs []error) body[T] {
+	compiler.Compiler, compiler.ConditionCompiler, compiler.MutatingCompiler = nil, nil, nil
+	return body[T]{run, compiler.CreateContext, errors.Join(errs...)}
 }
 
 // compiles reports whether err is nil. No server would accept a policy that
@@ -84,8 +90,8 @@ type scope struct {
 	spent, owed int64
 }
 
-func newScope(ctx context.Context, compiler *cel.CompositedCompiler, reuse bool) *scope {
-	return &scope{CompositionContext: compiler.CreateContext(ctx), reuse: reuse}
+func (b body[T]) newScope(ctx context.Context, reuse bool) *scope {
+	return &scope{CompositionContext: b.withVariables(ctx), reuse: reuse}
 }
 
 func (s *scope) Variables(activation any) ref.Val {

@@ -25,6 +25,8 @@ type criteria struct {
 	// anyLabels is set if namespaces are selected by labels other than their
 	// name. It is the same criteria without that part of the selector.
 	anyLabels *criteria
+	// onlyIn is set if the selector names one namespace.
+	onlyIn string
 }
 
 func newCriteria(given *admissionv1.MatchResources) *criteria {
@@ -36,6 +38,7 @@ func newCriteria(given *admissionv1.MatchResources) *criteria {
 	if c.err = errors.Join(errs[:]...); c.err != nil {
 		return c
 	}
+	c.onlyIn, _ = c.namespaces.RequiresExactMatch(corev1.LabelMetadataName)
 	all, _ := c.namespaces.Requirements()
 	byName := slices.DeleteFunc(slices.Clone(all), func(r labels.Requirement) bool { return r.Key() != corev1.LabelMetadataName })
 	if len(byName) < len(all) {
@@ -57,6 +60,11 @@ const (
 	ifLabelled         // only if the namespace, which is unknown, has the right labels
 	always
 )
+
+// elsewhere is a quick test, for the many policies of other teams' namespaces.
+func (c *criteria) elsewhere(r *review) bool {
+	return c.onlyIn != "" && r.result.Namespace != "" && c.onlyIn != r.Namespace
+}
 
 func (c *criteria) match(r *review) (match, error) {
 	matcher := matching.NewMatcher(oneNamespace{namespace: r.namespace}, nil)

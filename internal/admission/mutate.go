@@ -72,7 +72,7 @@ func (m *mutator) compile(mutations []admissionv1.Mutation) body[[]patch.Patcher
 			patchers = append(patchers, patch.NewApplyConfigurationPatcher(compile(&patch.ApplyConfigurationCondition{Expression: apply.Expression})))
 		}
 	}
-	return body[[]patch.Patcher]{patchers, compiler, errors.Join(errs...)}
+	return newBody(patchers, compiler, errs)
 }
 
 // A call is an invocation of a mutator.
@@ -132,7 +132,7 @@ func (c call) run(ctx context.Context, r *review) bool {
 	if open = open && c.compiles(r, c.program().err); open {
 		object, rules, errs = c.apply(ctx, r)
 	}
-	changed := open && !equality.Semantic.DeepEqual(r.Object, object)
+	changed := object != r.Object && !equality.Semantic.DeepEqual(r.Object, object)
 	if !r.settled(c.policy.name, c.match, changed) {
 		return false
 	}
@@ -148,7 +148,7 @@ func (c call) run(ctx context.Context, r *review) bool {
 // apply gives the patched object and the rules that patched it. A mutation
 // that fails leaves the others to run.
 func (c call) apply(ctx context.Context, r *review) (object runtime.Object, rules []bundle.Finding, errs []error) {
-	scope := newScope(ctx, c.program().compiler, false)
+	scope := c.program().newScope(ctx, false)
 	attributes := *r.attributes
 	request := patch.Request{
 		MatchedResource:     r.Resource,
@@ -162,20 +162,22 @@ func (c call) apply(ctx context.Context, r *review) (object runtime.Object, rule
 	}
 	for _, patcher := range c.program().run {
 		patched, err := patcher.Patch(scope, request, celconfig.RuntimeCELCostBudget)
-		if err == nil {
+		if patched == attributes.VersionedObject.Object() {
+			continue // a test in the patch has failed
+		} else if err == nil {
 			patched, _, err = kube.Decode(patched)
 		}
 		if errs = append(errs, err); err == nil {
 			attributes.UpdateObject(patched)
 		}
 	}
-	if c.compiled && scope.first != nil {
+	if object = attributes.VersionedObject.Object(); object != r.Object && c.compiled {
 		rules, _ = scope.findings(bundle.FindingsVariable) // the server never reads it, so it cannot fail a request
 	}
 	if len(rules) == 0 {
 		rules = []bundle.Finding{c.finding("")}
 	}
-	return attributes.VersionedObject.Object(), rules, errs
+	return object, rules, errs
 }
 
 func (c call) fail(r *review, err error) {

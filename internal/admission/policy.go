@@ -69,6 +69,9 @@ type invocation struct {
 
 // invocations lists the evaluations that a request calls for.
 func (p *policy) invocations(r *review) []invocation {
+	if p.criteria.elsewhere(r) || p.criteria.err == nil && !slices.ContainsFunc(p.bindings, func(b binding) bool { return !b.criteria.elsewhere(r) }) {
+		return nil
+	}
 	byPolicy, policyErr := p.criteria.match(r)
 	if byPolicy == never && policyErr == nil {
 		return nil

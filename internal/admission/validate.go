@@ -2,7 +2,6 @@ package admission
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -59,7 +58,7 @@ func (v *validator) compile(spec *admissionv1.ValidatingAdmissionPolicySpec) bod
 		return compiled
 	}
 	run := validating.NewValidator(compile(validations, true), nil, compile(annotations, true), compile(messages, false), nil, nil)
-	return body[validating.Validator]{run, compiler, errors.Join(errs...)}
+	return newBody(run, compiler, errs)
 }
 
 func (v *validator) validate(ctx context.Context, r *review) {
@@ -103,7 +102,7 @@ func (v *validator) evaluate(ctx context.Context, r *review, in invocation) (out
 	if !v.compiles(r, behind.err) {
 		return outcome
 	}
-	scope := newScope(ctx, behind.compiler, v.compiled)
+	scope := behind.newScope(ctx, v.compiled)
 	result := behind.run.Validate(scope, r.Resource, r.attributes, in.param, r.namespaceObject(), celconfig.RuntimeCELCostBudget, r)
 	for _, annotation := range result.AuditAnnotations {
 		if annotation.Action == validating.AuditAnnotationActionError {
