@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -17,6 +16,7 @@ import (
 	"github.com/admitc/admitc/internal/admission"
 	"github.com/admitc/admitc/internal/bundle"
 	"github.com/admitc/admitc/internal/cluster"
+	"github.com/admitc/admitc/internal/diag"
 	"github.com/admitc/admitc/internal/judge"
 	"github.com/admitc/admitc/internal/terminal"
 )
@@ -139,24 +139,14 @@ func (r *Report) WriteJSON(w io.Writer) error {
 		return err
 	}
 	separator := ""
-	fmt.Fprintf(w, "%s,\n  \"results\": [", bytes.TrimSuffix(inert(text), []byte("\n}")))
+	fmt.Fprintf(w, "%s,\n  \"results\": [", bytes.TrimSuffix(diag.PrintableJSON(text), []byte("\n}")))
 	for _, result := range r.Results {
 		if text, err = json.Marshal(result); err != nil {
 			return err
 		}
-		fmt.Fprintf(w, "%s\n    %s", separator, inert(text))
+		fmt.Fprintf(w, "%s\n    %s", separator, diag.PrintableJSON(text))
 		separator = ","
 	}
 	_, err = io.WriteString(w, "\n  ]\n}\n")
 	return err
-}
-
-var controls = regexp.MustCompile(`[\x7f-\x9f]`)
-
-// inert escapes the control characters that JSON lets through and terminals obey.
-func inert(text []byte) []byte {
-	if !bytes.ContainsFunc(text, func(r rune) bool { return r >= 0x7f }) {
-		return text
-	}
-	return controls.ReplaceAllFunc(text, func(c []byte) []byte { return fmt.Appendf(nil, `\u%04x`, bytes.Runes(c)[0]) })
 }

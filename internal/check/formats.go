@@ -35,7 +35,7 @@ func (a *array) write(before string, value any, after string) error {
 	if err := encoder.Encode(value); err != nil {
 		return err
 	}
-	_, err := fmt.Fprintf(a.w, "%s%s%s", before, bytes.TrimSpace(text.Bytes()), after)
+	_, err := fmt.Fprintf(a.w, "%s%s%s", before, diag.PrintableJSON(bytes.TrimSpace(text.Bytes())), after)
 	return err
 }
 

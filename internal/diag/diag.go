@@ -2,9 +2,11 @@
 package diag
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -119,6 +121,16 @@ func Printable(text string) string {
 		}
 	}
 	return b.String()
+}
+
+var controls = regexp.MustCompile(`[\x7f-\x9f]`)
+
+// PrintableJSON escapes the control characters that JSON lets through and terminals obey.
+func PrintableJSON(text []byte) []byte {
+	if !bytes.ContainsFunc(text, func(r rune) bool { return r >= 0x7f }) {
+		return text
+	}
+	return controls.ReplaceAllFunc(text, func(c []byte) []byte { return fmt.Appendf(nil, `\u%04x`, bytes.Runes(c)[0]) })
 }
 
 // OneLine puts one space in place of each run of white space, line breaks included.

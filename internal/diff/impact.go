@@ -10,6 +10,7 @@ import (
 
 	"github.com/admitc/admitc/internal/admission"
 	"github.com/admitc/admitc/internal/bundle"
+	"github.com/admitc/admitc/internal/diag"
 	"github.com/admitc/admitc/internal/judge"
 	"github.com/admitc/admitc/internal/kube"
 )
@@ -217,5 +218,5 @@ func differingPaths(path string, before, after any) (paths []string) {
 
 func (r *Report) json() (string, error) {
 	text, err := json.MarshalIndent(r, "", "  ")
-	return string(text) + "\n", err
+	return string(diag.PrintableJSON(text)) + "\n", err
 }
