@@ -18,6 +18,7 @@ import (
 
 	"github.com/admitc/admitc/internal/diag"
 	"github.com/admitc/admitc/internal/document"
+	"github.com/admitc/admitc/internal/kube"
 	"github.com/admitc/admitc/internal/source"
 	"github.com/admitc/admitc/runtime/deploy"
 )
@@ -60,7 +61,7 @@ func (o WebhookOptions) resolve(w source.Webhook, bundleName string, node *docum
 	check("url", w.URL != "" && w.CA == "", errors.New("it needs the CA that signed its certificate: --webhook-ca-file"))
 	check("ca", w.CA != "" && w.URL == "", errors.New("it is only for a webhook at a URL"))
 	check("ca", w.CA != "", checkCertificates(w.CA))
-	check("namespace", w.Namespace != "", joined(validation.IsDNS1123Label(w.Namespace)))
+	check("namespace", w.Namespace != "", kube.CheckNamespace(w.Namespace))
 	check("replicas", w.Replicas != 0 && w.Replicas < 2, errors.New("it takes two to stay available"))
 	check("pullSecret", w.PullSecret != "", joined(validation.IsDNS1123Subdomain(w.PullSecret)))
 	check("imagePullSecret", w.ImagePullSecret != "", joined(validation.IsDNS1123Subdomain(w.ImagePullSecret)))

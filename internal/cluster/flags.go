@@ -12,9 +12,10 @@ import (
 
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/admitc/admitc/internal/kube"
 )
 
 // Flags are kubectl's connection flags, with --context made repeatable.
@@ -134,8 +135,8 @@ func (f *Filter) Bind(flags *pflag.FlagSet) {
 // Parse checks the filter and returns its selector.
 func (f Filter) Parse() (labels.Selector, error) {
 	for _, name := range f.Namespaces {
-		if len(validation.IsDNS1123Label(name)) > 0 {
-			return nil, fmt.Errorf("--namespace: %q is not a namespace's name", name)
+		if err := kube.CheckNamespace(name); err != nil {
+			return nil, fmt.Errorf("--namespace: %w", err)
 		}
 	}
 	selector, err := labels.Parse(f.Selector)

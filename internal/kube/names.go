@@ -1,11 +1,13 @@
 package kube
 
 import (
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/kubernetes/scheme"
 )
 
@@ -26,3 +28,11 @@ var ResourceNames = sync.OnceValue(func() []string { return slices.Clip(slices.S
 
 // KindOf gives the kind of one of ResourceNames, and is empty for any other name.
 func KindOf(resource string) string { return kindsByName()[resource] }
+
+// CheckNamespace fails unless a namespace can have the name.
+func CheckNamespace(name string) error {
+	if len(validation.IsDNS1123Label(name)) > 0 {
+		return fmt.Errorf("%q is not the name of a namespace", name)
+	}
+	return nil
+}

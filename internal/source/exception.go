@@ -9,7 +9,6 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/admitc/admitc/internal/bundle"
 	"github.com/admitc/admitc/internal/diag"
@@ -43,8 +42,8 @@ func (l *loader) exception(doc *document.Node) {
 	if strings.TrimSpace(spec.Reason) == "" {
 		l.log.Errorf(at("reason"), "an exception must give its reason")
 	}
-	if spec.Namespace != "" && len(validation.IsDNS1123Label(spec.Namespace)) > 0 {
-		l.log.Errorf(at("namespace"), "%q is not the name of a namespace", spec.Namespace)
+	if spec.Namespace != "" {
+		l.log.Add(at("namespace"), kube.CheckNamespace(spec.Namespace))
 	}
 	if spec.Images != nil && len(spec.Images) == 0 {
 		l.log.Errorf(at("images"), "images is empty; list some, or leave it out to excuse every container")

@@ -9,11 +9,11 @@ import (
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/admitc/admitc/internal/bundle"
 	"github.com/admitc/admitc/internal/diag"
 	"github.com/admitc/admitc/internal/document"
+	"github.com/admitc/admitc/internal/kube"
 	"github.com/admitc/admitc/internal/rule"
 	"github.com/admitc/admitc/internal/template"
 )
@@ -187,9 +187,7 @@ func (l *loader) policyNamespace(doc *document.Node) string {
 		l.log.Noticef(doc.Pos, "%s names no namespace, so it is a policy of the namespace default", doc.Get("metadata", "name"))
 		return metav1.NamespaceDefault
 	}
-	if len(validation.IsDNS1123Label(namespace.String())) > 0 {
-		l.log.Errorf(namespace.Pos, "%q is not the name of a namespace", namespace.String())
-	}
+	l.log.Add(namespace.Pos, kube.CheckNamespace(namespace.String()))
 	return namespace.String()
 }
 

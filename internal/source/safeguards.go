@@ -10,12 +10,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/admitc/admitc/celx"
 	"github.com/admitc/admitc/internal/bundle"
 	"github.com/admitc/admitc/internal/diag"
 	"github.com/admitc/admitc/internal/document"
+	"github.com/admitc/admitc/internal/kube"
 	"github.com/admitc/admitc/internal/rule"
 	"github.com/admitc/admitc/internal/template"
 )
@@ -149,8 +149,8 @@ func withContext(settings, context *document.Node, t *template.Template) *docume
 func (l *loader) excludedNamespaces(names []*document.Node) []string {
 	excluded := []string{metav1.NamespaceSystem}
 	for _, n := range names {
-		if len(validation.IsDNS1123Label(n.String())) > 0 {
-			l.log.Errorf(n.Pos, "%q is not the name of a namespace; list each by its whole name", n.String())
+		if err := kube.CheckNamespace(n.String()); err != nil {
+			l.log.Errorf(n.Pos, "%v; list each by its whole name", err)
 		}
 		excluded = append(excluded, n.String())
 	}

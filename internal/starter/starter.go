@@ -4,18 +4,16 @@ package starter
 import (
 	_ "embed"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"slices"
 	"strings"
 	text "text/template"
 
-	"k8s.io/apimachinery/pkg/util/validation"
-
 	"github.com/admitc/admitc/compiler"
 	"github.com/admitc/admitc/internal/diag"
 	"github.com/admitc/admitc/internal/document"
+	"github.com/admitc/admitc/internal/kube"
 	"github.com/admitc/admitc/internal/source"
 	"github.com/admitc/admitc/internal/template"
 )
@@ -58,9 +56,7 @@ func Write(w io.Writer, opts Options) error {
 	}
 	excluded := slices.Concat(strings.Fields(strings.Join(opts.ExcludedNamespaces, " ")), system)
 	for _, name := range excluded {
-		if len(validation.IsDNS1123Label(name)) > 0 {
-			errs = append(errs, fmt.Errorf("%q is not the name of a namespace", name))
-		}
+		errs = append(errs, kube.CheckNamespace(name))
 	}
 	if err := errors.Join(errs...); err != nil {
 		return err
