@@ -11,6 +11,7 @@ import (
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/apiserver/pkg/cel/environment"
 	"k8s.io/apiserver/pkg/cel/library"
+	"k8s.io/utils/lru"
 )
 
 // env is an API server's CEL, with the functions.
@@ -36,19 +37,12 @@ type Compiled struct {
 
 // Compile prepares CEL for the webhook.
 func Compile(variables []admissionv1.Variable, result string) (*Compiled, error) {
-	env, err := env()
-	if err != nil {
-		return nil, err
-	}
 	var problems []error
 	compile := func(name, text string) cel.Program {
-		ast, issues := env.Compile(text)
-		if issues.Err() != nil {
-			problems = append(problems, fmt.Errorf("%s: %s", name, issues.Errors()[0].Message))
-			return nil
+		program, err := programOf(text)
+		if err != nil {
+			problems = append(problems, fmt.Errorf("%s: %w", name, err))
 		}
-		program, err := env.Program(ast, cel.CostLimit(celconfig.RuntimeCELCostBudget), cel.InterruptCheckFrequency(celconfig.CheckFrequency))
-		problems = append(problems, err)
 		return program
 	}
 	compiled := &Compiled{Variables: map[string]cel.Program{}, Result: compile("the result", result)}
@@ -56,4 +50,27 @@ func Compile(variables []admissionv1.Variable, result string) (*Compiled, error)
 		compiled.Variables[v.Name] = compile(v.Name, v.Expression)
 	}
 	return compiled, errors.Join(problems...)
+}
+
+// programs lets rules share the expressions that they have in common, which
+// among those of one template are most.
+var programs = lru.New(1024)
+
+func programOf(text string) (cel.Program, error) {
+	if known, ok := programs.Get(text); ok {
+		return known.(cel.Program), nil
+	}
+	env, err := env()
+	if err != nil {
+		return nil, err
+	}
+	ast, issues := env.Compile(text)
+	if issues.Err() != nil {
+		return nil, errors.New(issues.Errors()[0].Message)
+	}
+	program, err := env.Program(ast, cel.CostLimit(celconfig.RuntimeCELCostBudget), cel.InterruptCheckFrequency(celconfig.CheckFrequency))
+	if err == nil {
+		programs.Add(text, program)
+	}
+	return program, err
 }
