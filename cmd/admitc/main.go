@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,9 +18,9 @@ import (
 // tests or differences.
 var errFindings = errors.New("findings")
 
-// ballast keeps the collector from running all the time while the live heap is
-// small. It is never touched, and so takes no memory itself. The webhook, whose
-// memory someone has to reserve, goes without.
+// ballast keeps the collector from running all the time in the commands that
+// stream objects, whose live heap is small. It is never touched, and so takes no
+// memory itself.
 var ballast []byte //nolint:unused // it only has to exist
 
 func main() { os.Exit(run()) }
@@ -39,7 +40,7 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) {
-		if cmd.Name() != "serve" {
+		if slices.Contains([]string{"check", "test", "audit", "diff"}, cmd.Name()) {
 			ballast = make([]byte, 24<<20)
 		}
 	}
