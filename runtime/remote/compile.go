@@ -52,8 +52,8 @@ func Compile(variables []admissionv1.Variable, result string) (*Compiled, error)
 	return compiled, errors.Join(problems...)
 }
 
-// programs lets rules share the expressions that they have in common, which
-// among those of one template are most.
+// programs lets rules share the expressions that they have in common, such as
+// the variables of one template.
 var programs = lru.New(1024)
 
 func programOf(text string) (cel.Program, error) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/admitc/admitc/internal/bundle"
 	"github.com/admitc/admitc/internal/diag"
 	"github.com/admitc/admitc/internal/document"
+	"github.com/admitc/admitc/internal/parallel"
 	"github.com/admitc/admitc/runtime/program"
 )
 
@@ -76,16 +78,18 @@ func newCatalog(ctx context.Context, hooks []bundle.Hook, path string, installed
 	return c, nil
 }
 
-func (c *catalog) add(hooks []bundle.Hook) (err error) {
-	for _, h := range hooks {
-		if c.known(h.Key()) != nil {
-			continue
-		}
-		p, failure := program.Compile(h.Program)
-		if err = errors.Join(err, failure); failure == nil {
-			c.programs.Store(h.Key(), p)
-			slog.Info("loaded a rule", "rule", p.String(), "webhook", h.Name, "version", h.Key())
-		}
+func (c *catalog) add(hooks []bundle.Hook) error {
+	return errors.Join(slices.Collect(parallel.Map(slices.Values(hooks), c.addOne))...)
+}
+
+func (c *catalog) addOne(h bundle.Hook) error {
+	if c.known(h.Key()) != nil {
+		return nil
+	}
+	p, err := program.Compile(h.Program)
+	if err == nil {
+		c.programs.Store(h.Key(), p)
+		slog.Info("loaded a rule", "rule", p.String(), "webhook", h.Name, "version", h.Key())
 	}
 	return err
 }
