@@ -11,6 +11,7 @@ import (
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"google.golang.org/protobuf/types/known/structpb"
+	corev1 "k8s.io/api/core/v1"
 )
 
 // program compiles text as an API server would. It is the oracle of these tests.
@@ -156,9 +157,10 @@ func TestRewritesKeepMeaning(t *testing.T) {
 	for range 300 {
 		text := g.condition(3, []string{"object"})
 		e := MustParse(text)
-		original, optimised, gate := program(t, text), program(t, Format(Optimize(e))), program(t, Format(Gate(e)))
+		quick, unsure := Gate(e)
+		original, optimised, gate, doubt := program(t, text), program(t, Format(Optimize(e))), program(t, Format(quick)), program(t, Format(unsure))
 		reprinted := program(t, Format(e))
-		if strings.Contains(Gate(e).String(), "size(") {
+		if strings.Contains(quick.String(), "size(") {
 			counted++
 		}
 		for range 60 {
@@ -175,8 +177,10 @@ func TestRewritesKeepMeaning(t *testing.T) {
 			if got, _ := run(optimised, object); got != want {
 				t.Fatalf("%s\nbecomes\n%s\nwhich gives %v for %v", text, Optimize(e), got, object)
 			}
-			if got, _ := run(gate, object); types.IsError(got) || want == types.True && got != want {
-				t.Fatalf("%s\nhas the gate\n%s\nwhich gives %v for %v", text, Gate(e), got, object)
+			got, _ = run(gate, object)
+			doubted, _ := run(doubt, object)
+			if types.IsError(got) || types.IsError(doubted) || got != want && (want == types.True || doubted == types.False) {
+				t.Fatalf("%s\nhas the gate\n%s\nwhich gives %v, and the doubt %s, for %v", text, quick, got, unsure, object)
 			}
 		}
 	}
@@ -244,6 +248,60 @@ func TestAComparisonOfFieldsIsMadeOnce(t *testing.T) {
 		vars.Hoist(Exists(MustParse("object.l"), "x", And(Ident("x"), Shared("changed", MustParse(text)))))
 		if len(vars.List) != want {
 			t.Errorf("%s gives %d variables, want %d", text, len(vars.List), want)
+		}
+	}
+}
+
+func TestACheapPartGetsNoVariable(t *testing.T) {
+	dear := Shared("dear", MustParse(`object.l.exists(x, x)`))
+	var vars Variables
+	vars.Hoist(List(Shared("name", MustParse(`object.?name.orValue('')`)), Shared("opposite", Not(dear)), dear))
+	if len(vars.List) != 1 || vars.List[0].Name != "dear" {
+		t.Errorf("got %v", vars.List)
+	}
+}
+
+func TestPack(t *testing.T) {
+	differs := func(name, field string) *Expr {
+		return Shared(name, Ne(Optional(Ident("object"), field), Optional(Ident("oldObject"), field)))
+	}
+	for want, e := range map[string]*Expr{
+		`[variables.changed.a, variables.changed.a2, variables.changed.a, variables.changedB] ` +
+			`[{changed {'a': object.?a != oldObject.?a, 'a2': object.?z != oldObject.?z}} {changedB object.?b != oldObject.?b}]`: List(
+			differs("changed.a", "a"), differs("changed.a", "z"), differs("changed.a", "a"), differs("changedB", "b")),
+		`[variables.changedA] [{changedA object.?a != oldObject.?a}]`: List(differs("changed.a", "a")),
+	} {
+		var vars Variables
+		got := fmt.Sprint(vars.Hoist(Pack(e, "changed")), vars.List)
+		if got = strings.NewReplacer("dyn(", "", ")", "").Replace(got); got != want {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
+}
+
+func TestDropImplied(t *testing.T) {
+	const same = ""
+	for text, want := range map[string]string{
+		`object.spec.?hostPID.orValue(false)`:                                        `has(object.spec.hostPID)`,
+		`!object.spec.?hostPID.orValue(false)`:                                       `!has(object.spec.hostPID)`,
+		`object.spec.containers.exists(c, c.?image.orValue('') != '')`:               `object.spec.containers.exists(c, has(c.image))`,
+		`object.spec.containers.all(c, c.ports.all(p, p.?hostPort.orValue(0) == 0))`: `object.spec.containers.all(c, c.ports.all(p, !has(p.hostPort)))`,
+		// A pointer can hold false, and a field without omitempty can be empty.
+		`has(object.spec.hostUsers) && object.spec.hostUsers`:           same,
+		`object.spec.containers.exists(c, has(c.name) && c.name != '')`: same,
+		// Nothing is known of these.
+		`has(params.spec.hostPID) && params.spec.hostPID`:                                       same,
+		`has(object.spec.newField) && object.spec.newField`:                                     same,
+		`(object.spec.containers + params.more).exists(c, has(c.image) && c.image != '')`:       same,
+		`object.spec.?containers.orValue(params.more).exists(c, has(c.image) && c.image != '')`: same,
+		`object.spec.containers.exists(c, params.l.exists(c, has(c.image) && c.image != ''))`:   same,
+	} {
+		e := MustParse(text)
+		if want == same {
+			want = lower(e).String()
+		}
+		if got := DropImplied(e, Ident("object"), reflect.TypeFor[corev1.PodTemplateSpec]()).String(); got != want {
+			t.Errorf("%s\n got %s\nwant %s", text, got, want)
 		}
 	}
 }

@@ -9,11 +9,47 @@ import (
 
 // Gate is Optimize for a condition that only has to hold wherever the given one
 // does, and that can use no variables. It may be true more often, where that makes
-// it quicker to find false.
-func Gate(condition *Expr) *Expr {
+// it quicker to find false, but only where doubt holds.
+func Gate(condition *Expr) (gate, doubt *Expr) {
+	doubt = False
 	e := simplify(lower(Inline(condition)))
-	e = simplify(mapDisjunctions(e, loosen))
-	return Rewrite(raise(mapDisjunctions(e, countFields)), joinOnlyIfPresent)
+	e = simplify(mapDisjunctions(e, func(terms []*Expr) []*Expr {
+		terms, dropped := loosen(terms)
+		doubt = Or(doubt, mayFail(dropped))
+		return terms
+	}))
+	e = mapDisjunctions(mapDisjunctions(e, countFields), likeliestFirst)
+	return Rewrite(raise(e), joinOnlyIfPresent), doubt
+}
+
+// mayFail gives a condition that holds wherever one of some tests is false, and
+// that has a value for any request.
+func mayFail(tests *Expr) *Expr {
+	return Or(mapEach(Conjuncts(tests), func(test *Expr) *Expr {
+		first := operands(operators.LogicalOr, test)[0]
+		if absenceRank(first) == 0 && first.Args[0].Args[0].isPath() && first.Mentions("object") {
+			return hasWhole(first.Args[0])
+		}
+		return Not(Bool(test.IsTrue()))
+	})...)
+}
+
+// Requires reports whether a condition starts by looking for a missing field.
+// Leaving one out is the usual mistake, so such a condition is the likeliest to hold.
+func Requires(condition *Expr) bool { return omissionRank(lower(Inline(condition))) == 0 }
+
+func omissionRank(e *Expr) int {
+	if e.isJunction() {
+		return omissionRank(e.Args[0])
+	} else if e.isQuantifier() {
+		return omissionRank(e.Args[1])
+	}
+	return absenceRank(e)
+}
+
+// likeliestFirst lets a gate open early, as what lies behind it looks at everything again.
+func likeliestFirst(terms []*Expr) []*Expr {
+	return slices.SortedStableFunc(slices.Values(terms), func(a, b *Expr) int { return omissionRank(a) - omissionRank(b) })
 }
 
 // joinOnlyIfPresent spares a loop over a + b.?c.orValue([]) the copying of a, in
@@ -89,8 +125,9 @@ func requiredOf(term *Expr) (m *Expr, ok bool) {
 // loosen drops the exemptions from a term that requires fields of a much-tested
 // map. Past that term the fields are then known to be there, for countFields.
 // An alternative that could fail to evaluate keeps them, as they may guard it.
-func loosen(terms []*Expr) []*Expr {
-	return mapEach(terms, func(term *Expr) *Expr {
+func loosen(terms []*Expr) (loose []*Expr, dropped *Expr) {
+	dropped = True
+	loose = mapEach(terms, func(term *Expr) *Expr {
 		tests := Conjuncts(term)
 		alternatives, exemptions := operands(operators.LogicalOr, tests[0]), And(tests[1:]...)
 		if !slices.ContainsFunc(alternatives, func(alternative *Expr) bool {
@@ -99,6 +136,7 @@ func loosen(terms []*Expr) []*Expr {
 		}) {
 			return term
 		}
+		dropped = And(dropped, exemptions)
 		present := map[Key]bool{}
 		return Or(mapEach(alternatives, func(alternative *Expr) *Expr {
 			if !isTotal(alternative, present) {
@@ -108,6 +146,7 @@ func loosen(terms []*Expr) []*Expr {
 			return alternative
 		})...)
 	})
+	return loose, dropped
 }
 
 func fieldsTested(e, m *Expr) int {

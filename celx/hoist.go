@@ -2,6 +2,7 @@ package celx
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/google/cel-go/common/operators"
 )
@@ -48,7 +49,7 @@ func (v *Variables) Define(name string, e *Expr) *Expr {
 }
 
 // Hoist moves the Shared parts of e into variables. One that depends on a loop
-// around it stays in place. So does a short test, since the server sets up every
+// around it stays in place. So does a cheap one, since the server sets up every
 // variable for every request, even one that a gate then turns away.
 func (v *Variables) Hoist(e *Expr) *Expr {
 	v.Reserve()
@@ -67,17 +68,71 @@ func (v *Variables) hoist(e *Expr, bound []string) *Expr {
 		return e.with(args)
 	}
 	inner := e.Args[0]
-	if inner.isShortTest() || len(bound) > 0 && inner.Mentions(bound...) {
+	if len(bound) > 0 && inner.Mentions(bound...) {
 		return v.hoist(inner, bound).notedIfBare(e.note)
 	}
 	if v.byKey[inner.key] == nil {
-		name := e.Name
-		for n := 2; v.byName[name]; n++ {
-			name = e.Name + strconv.Itoa(n)
-		}
-		v.byKey[inner.key] = v.Define(name, inner)
+		v.byKey[inner.key] = v.keep(e.Name, v.hoist(inner, nil))
 	}
-	return v.byKey[inner.key].Noted(e.note)
+	return v.byKey[inner.key].notedIfBare(e.note)
+}
+
+// keep gives a variable that holds e, or e itself if that is as cheap.
+func (v *Variables) keep(name string, e *Expr) *Expr {
+	if e.isShortTest() || e.isLookup() {
+		return e
+	}
+	if v.byKey[e.key] == nil {
+		if family, member, ok := strings.Cut(name, "."); ok {
+			name = family + strings.ToUpper(member[:1]) + member[1:]
+		}
+		v.byKey[e.key] = v.Define(unusedIn(v.byName, name), e)
+	}
+	return v.byKey[e.key]
+}
+
+func unusedIn(taken map[string]bool, base string) string {
+	name := base
+	for n := 2; taken[name]; n++ {
+		name = base + strconv.Itoa(n)
+	}
+	return name
+}
+
+// Pack makes the Shared parts named family.member the entries of one Shared map.
+// That saves setting up a variable for each, but reading one computes them all, so
+// none may fail or depend on a loop around it.
+func Pack(e *Expr, family string) *Expr {
+	var entries []*Expr
+	members, taken := map[Key]string{}, map[string]bool{}
+	for part := range e.All() {
+		if member, ok := strings.CutPrefix(part.Name, family+"."); ok && part.Kind == SharedKind && members[part.key] == "" {
+			member = unusedIn(taken, member)
+			members[part.key], taken[member] = member, true
+			entries = append(entries, String(member), part.Args[0])
+		}
+	}
+	if len(members) < 2 {
+		return e
+	}
+	pack := node(Expr{Kind: SharedKind, Name: family, Args: []*Expr{Map(entries...)}})
+	return Rewrite(e, func(part *Expr) *Expr {
+		if member := members[part.key]; member != "" {
+			return Select(pack, member)
+		}
+		return part
+	})
+}
+
+// isLookup reports whether e only reads a field, or its default.
+func (e *Expr) isLookup() bool {
+	switch {
+	case e.Kind == SelectKind || e.Kind == OptionalKind:
+		return e.Args[0].isLookup()
+	case e.IsCall("orValue"):
+		return e.Args[0].isLookup() && e.Args[1].isLookup()
+	}
+	return e.Kind == IdentKind || e.Kind == LiteralKind || e.isEmpty()
 }
 
 // isShortTest reports whether e is a condition that is no dearer to repeat than a variable is to read.

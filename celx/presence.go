@@ -68,6 +68,18 @@ func presence(chain *Expr) (present, value *Expr, ok bool) {
 	return And(present, Has(value, chain.Name)), Select(value, chain.Name), ok
 }
 
+// hasWhole writes has(a.b.c) so that it is false, and no error, if a.b is absent.
+func hasWhole(test *Expr) *Expr {
+	var optional func(path *Expr) *Expr
+	optional = func(path *Expr) *Expr {
+		if path.Kind == IdentKind {
+			return path
+		}
+		return Optional(optional(path.Args[0]), path.Name)
+	}
+	return Has(optional(test.Args[0]), test.Name)
+}
+
 // raise joins presence tests along one path into an optional chain, and a test of
 // the value at its end too where the field is expected to be there.
 func raise(e *Expr) *Expr {

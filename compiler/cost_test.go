@@ -1,15 +1,18 @@
 package compiler_test
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/google/cel-go/common/types"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apiserver/pkg/admission"
 	plugincel "k8s.io/apiserver/pkg/admission/plugin/cel"
+	"k8s.io/apiserver/pkg/admission/plugin/policy/validating"
 	"k8s.io/apiserver/pkg/admission/plugin/webhook/matchconditions"
 	celconfig "k8s.io/apiserver/pkg/apis/cel"
 	"k8s.io/apiserver/pkg/authentication/user"
@@ -24,22 +27,29 @@ const strictest = `{apiVersion: admitc.dev/v1, kind: Safeguards, metadata: {name
 
 // CEL's cost units are deterministic, so they guard the speed of admission without
 // a clock. Lower a budget when a change allows it.
-func TestGatesKeepToTheirBudgets(t *testing.T) {
+func TestRequestsKeepToTheirBudgets(t *testing.T) {
 	result, err := compiler.Compile([]compiler.File{{Name: "policy.yaml", Data: []byte(strictest)}}, compiler.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	bounds := result.Costs()
+	escalating := testpods.Compliant(2)
+	escalating.Spec.Containers[1].SecurityContext.AllowPrivilegeEscalation = nil
 	for _, c := range []struct {
-		shape  string
-		object runtime.Object
-		budget int64
+		name, shape string
+		request     request
+		denied      bool
+		budget      int64
 	}{
-		{"pods", testpods.Compliant(2), 380},
-		{"pods", testpods.Compliant(20), 2200},
-		{"pods", testpods.AtCeilings(), 18500},
-		{"workloads", testpods.As("Deployment", testpods.Compliant(2)), 435},
-		{"cronjobs", testpods.As("CronJob", testpods.Compliant(2)), 390},
+		{"a Pod", "pods", request{object: testpods.Compliant(2)}, false, 370},
+		{"20 containers", "pods", request{object: testpods.Compliant(20)}, false, 2150},
+		{"the ceilings", "pods", request{object: testpods.AtCeilings()}, false, 18000},
+		{"a controller's Pod", "pods", request{object: testpods.Compliant(2), user: "system:serviceaccount:kube-system:job-controller"}, false, 190},
+		{"a denied Pod", "pods", request{object: escalating}, true, 900},
+		{"a new status", "pods", request{object: escalating, old: escalating, subresource: "status"}, false, 20},
+		{"an old Pod", "pods", request{object: escalating, old: escalating}, false, 1550},
+		{"a Deployment", "workloads", request{object: testpods.As("Deployment", testpods.Compliant(2))}, false, 425},
+		{"a CronJob", "cronjobs", request{object: testpods.As("CronJob", testpods.Compliant(2))}, false, 375},
 	} {
 		policies := slices.DeleteFunc(slices.Clone(result.Bundle.Validators), func(p *admissionv1.ValidatingAdmissionPolicy) bool {
 			return !strings.HasPrefix(p.Name, "admitc-"+c.shape+"-")
@@ -47,28 +57,58 @@ func TestGatesKeepToTheirBudgets(t *testing.T) {
 		if len(policies) != 1 || len(policies[0].Spec.MatchConditions) != 1 {
 			t.Fatalf("%s should have one policy, with a gate; there are %d", c.shape, len(policies))
 		}
-		cost := closedGateCost(t, policies[0].Spec.MatchConditions[0], c.object)
+		gate, behind, denied := c.request.cost(t, &policies[0].Spec)
 		bound := bounds[slices.IndexFunc(bounds, func(c compiler.Cost) bool { return c.Name == "validate "+policies[0].Name })]
-		if cost > c.budget || float64(cost) > bound.Ceilings.Gate {
-			t.Errorf("the gate of %s costs %d; its budget is %d, and its bound %.0f", c.shape, cost, c.budget, bound.Ceilings.Gate)
+		if denied != c.denied || gate+behind > c.budget || float64(gate) > bound.Ceilings.Gate {
+			t.Errorf("%s (denied: %t) costs %d at the gate, whose bound is %.0f, and %d behind it; the budget for both is %d",
+				c.name, denied, gate, bound.Ceilings.Gate, behind, c.budget)
+		}
+		// These have no cost in units, but the server sets up each one for every request.
+		if n, budget := len(policies[0].Spec.Variables), 13; n > budget {
+			t.Errorf("the policy for %s has %d variables; its budget is %d", c.shape, n, budget)
 		}
 	}
 }
 
-func closedGateCost(t *testing.T, gate admissionv1.MatchCondition, object runtime.Object) int64 {
-	kube.Default(object)
-	kind := object.GetObjectKind().GroupVersionKind()
-	resource := kube.ResourceOf(kind)
+type request struct {
+	object, old       runtime.Object
+	subresource, user string
+}
+
+// cost evaluates a policy step by step, as the server does.
+func (r request) cost(t *testing.T, policy *admissionv1.ValidatingAdmissionPolicySpec) (gate, behind int64, denied bool) {
+	kube.Default(r.object)
+	kind, operation := r.object.GetObjectKind().GroupVersionKind(), admission.Create
+	if r.old != nil {
+		operation = admission.Update
+	}
+	resource, asker := kube.ResourceOf(kind), &user.DefaultInfo{Name: cmp.Or(r.user, "someone")}
 	attributes := &admission.VersionedAttributes{
-		Attributes:    admission.NewAttributesRecord(object, nil, kind, "shop", "web", resource, "", admission.Create, nil, false, &user.DefaultInfo{Name: "someone"}),
-		VersionedKind: kind, VersionedObject: admission.NewLazyObject(object), VersionedOldObject: admission.NewLazyObject(nil),
+		Attributes:    admission.NewAttributesRecord(r.object, r.old, kind, "shop", "web", resource, r.subresource, operation, nil, false, asker),
+		VersionedKind: kind, VersionedObject: admission.NewLazyObject(r.object), VersionedOldObject: admission.NewLazyObject(r.old),
 	}
-	condition := plugincel.NewConditionCompiler(environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion())).CompileCondition(
-		[]plugincel.ExpressionAccessor{(*matchconditions.MatchCondition)(&gate)}, plugincel.OptionalVariableDeclarations{}, environment.NewExpressions)
-	request := plugincel.CreateAdmissionRequest(attributes, metav1.GroupVersionResource(resource), metav1.GroupVersionKind(kind))
-	results, left, err := condition.ForInput(t.Context(), attributes, request, plugincel.OptionalVariableBindings{}, nil, celconfig.RuntimeCELCostBudgetMatchConditions)
-	if err != nil || results[0].Error != nil || results[0].EvalResult.Value() != false {
-		t.Fatalf("the gate is not closed to a compliant %s: %v, %+v", kind.Kind, err, results)
+	cel, err := plugincel.NewCompositedCompiler(environment.MustBaseEnvSet(environment.DefaultCompatibilityVersion()))
+	if err != nil {
+		t.Fatal(err)
 	}
-	return celconfig.RuntimeCELCostBudgetMatchConditions - left
+	for _, v := range policy.Variables {
+		cel.CompileAndStoreVariable(&validating.Variable{Name: v.Name, Expression: v.Expression}, plugincel.OptionalVariableDeclarations{}, environment.NewExpressions)
+	}
+	evaluate := func(e plugincel.ExpressionAccessor) (holds bool, cost int64) {
+		const budget = celconfig.RuntimeCELCostBudget
+		review := plugincel.CreateAdmissionRequest(attributes, metav1.GroupVersionResource(resource), metav1.GroupVersionKind(kind))
+		results, left, err := cel.CompileCondition([]plugincel.ExpressionAccessor{e}, plugincel.OptionalVariableDeclarations{}, environment.NewExpressions).
+			ForInput(t.Context(), attributes, review, plugincel.OptionalVariableBindings{}, nil, budget)
+		if err != nil || results[0].Error != nil {
+			t.Fatalf("for a %s: %v, %+v", kind.Kind, err, results)
+		}
+		return results[0].EvalResult == types.True, budget - left
+	}
+	open, gate := evaluate((*matchconditions.MatchCondition)(&policy.MatchConditions[0]))
+	if !open {
+		return gate, 0, false
+	}
+	holds, validation := evaluate(&validating.ValidationCondition{Expression: policy.Validations[0].Expression})
+	_, message := evaluate(&validating.MessageExpressionCondition{MessageExpression: policy.Validations[0].MessageExpression})
+	return gate, validation + message, !holds
 }

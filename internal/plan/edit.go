@@ -96,6 +96,9 @@ func (l *lowering) lowerEdits(steps []template.Step, applies *celx.Expr) {
 	l.editsApply = celx.And(applies, celx.Not(l.isOwnedReplicaSet()))
 	l.footprint.look(celx.And(applies, selects(l.rule.Scope.ObjectSelector, celx.Select(object, "metadata"))))
 	l.editSlots = slices.DeleteFunc(l.covering(l.footprint.writes), func(s slot) bool { return !l.canEditIn(s) })
+	for i := range l.editSlots { // what an edit writes to one may depend on the other
+		l.editSlots[i].labels, l.editSlots[i].annotations = true, true
+	}
 	if len(l.editSlots) == 0 {
 		l.edits = nil
 	}

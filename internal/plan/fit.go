@@ -34,9 +34,10 @@ func (p *planner) fit(clauses []*clause, mutating bool, depth int) []*Policy {
 		policy := build(clauses)
 		policy.build = build
 		excess := policy.excess()
-		if excess != "" && len(clauses) == 1 && !policy.Gate.IsTrue() { // a gate repeats what variables hold
-			policy.Gate = notJustStatus(policy.slots)
-			excess = policy.excess()
+		if excess != "" && len(clauses) == 1 && !p.ungated && !policy.Gate.IsTrue() { // a gate repeats what variables hold
+			ungated := *p
+			ungated.ungated = true
+			return ungated.fit(clauses, mutating, depth)
 		}
 		c := clauses[0]
 		switch half := len(c.checks) / 2; {
@@ -55,7 +56,9 @@ func (p *planner) fit(clauses []*clause, mutating bool, depth int) []*Policy {
 					tests = append(tests, k.any())
 				}
 				suffix := fmt.Sprintf("%d %x", i, sha256.Sum256([]byte(celx.List(tests...).String())))
-				policies = append(policies, p.fit([]*clause{c.part(suffix, checks)}, mutating, 0)...)
+				gated := *p
+				gated.ungated = false
+				policies = append(policies, gated.fit([]*clause{c.part(suffix, checks)}, mutating, 0)...)
 			}
 			return policies
 		}

@@ -50,6 +50,8 @@ type slot struct {
 	operation   admissionv1.OperationType
 	// implied is set if the rule does not name it, but could be dodged through it.
 	implied bool
+	// labels and annotations say which of the two an implied slot is there for.
+	labels, annotations bool
 }
 
 func (s slot) compare(o slot) int {
@@ -61,7 +63,15 @@ func (s slot) compare(o slot) int {
 func distinct(slots []slot) []slot {
 	rank := map[bool]int{true: 1}
 	slots = slices.SortedFunc(slices.Values(slots), func(a, b slot) int { return cmp.Or(a.compare(b), rank[a.implied]-rank[b.implied]) })
-	return slices.CompactFunc(slots, func(a, b slot) bool { return a.compare(b) == 0 })
+	var kept []slot
+	for _, s := range slots {
+		if last := len(kept) - 1; last >= 0 && kept[last].compare(s) == 0 {
+			kept[last].labels, kept[last].annotations = kept[last].labels || s.labels, kept[last].annotations || s.annotations
+		} else {
+			kept = append(kept, s)
+		}
+	}
+	return kept
 }
 
 // A match is the requests of one shape that a rule is about.

@@ -22,12 +22,13 @@ var (
 		: dyn([0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19]).map(i, findings[i * size(findings) / 20])`)
 
 	// Each list of one stands for a variable. A character takes up to four bytes.
-	wholeMessage = celx.MustParse(`[shown.map(f, '[' + f.rule + '] ' + f.message.replace('\n', ' ').replace('\r', ' ').replace('\t', ' ')).join('\n ')]
-		.map(text, size(bytes(text)) <= limit ? text
+	wholeMessage = celx.MustParse(`[shown.map(f, '[' + f.rule + '] ' + f.message.replace('\n', ' ')).join('\n ')]
+		.map(text, size(findings) <= maxShown && size(bytes(text)) <= limit ? text : [size(bytes(text)) <= limit ? text
 			: [text.substring(0, size(bytes(text)) == size(text) ? limit : limit / 4)].map(head,
-				head.contains('\n') ? head.substring(0, head.lastIndexOf('\n')) : head + '...')[0])
-		.map(lines, lines.replace('\n', ';') +
-			(size(lines.split('\n')) < size(findings) ? '; and ' + string(size(findings) - size(lines.split('\n'))) + ' more' : ''))[0]`)
+				head.contains('\n') ? head.substring(0, head.lastIndexOf('\n')) : head + '...')[0]]
+		.map(lines, lines +
+			(size(lines.split('\n')) < size(findings) ? '; and ' + string(size(findings) - size(lines.split('\n'))) + ' more' : ''))[0])[0]
+		.replace('\n', ';').replace('\r', ' ').replace('\t', ' ')`)
 )
 
 // message lists findings on one line, each with its rule, and counts those that do not fit.

@@ -23,12 +23,12 @@ var (
 // encodes the whole object for each mutation, so a gate skips them all.
 func (p *planner) mutator(clauses []*clause) *Policy {
 	policy := p.newPolicy(clauses, true)
-	withTable := withExceptions(clauses...)
+	withTable, prepare := withExceptions(clauses...), policy.forItsOperations
 	var vars celx.Variables
 	vars.Reserve(bundle.FindingsVariable)
 	define := func(name string, operations []operation, condition *celx.Expr, note string) *celx.Expr {
-		list := joinLists(&vars, name+"Part", withTable(patchOf(operations, p.tidy)))
-		return vars.Hoist(celx.Shared(name, celx.If(withTable(condition), list, celx.EmptyList).Noted(note)))
+		list := joinLists(&vars, name+"Part", withTable(prepare(patchOf(operations, p.tidy))))
+		return vars.Hoist(celx.Shared(name, celx.If(withTable(prepare(condition)), list, celx.EmptyList).Noted(note)))
 	}
 	applies := func(c *clause) *celx.Expr { return celx.And(among(c.editSlots, policy.slots), c.editsApply) }
 	inForce := func(c *clause) *celx.Expr { return celx.And(applies(c), c.selectedBeyond(policy.scope)) }
@@ -49,14 +49,15 @@ func (p *planner) mutator(clauses []*clause) *Policy {
 		parents := define("parents", missingParents(stage, inForce), celx.True, "")
 		patches := celx.Substitute(toPatches, celx.Bindings{"parents": parents, "changes": changes})
 		if !p.Unoptimized {
-			patches = celx.If(celx.And(quickTest(stage, applies), celx.Ne(changes, celx.EmptyList)), patches, noPatch)
+			patches = celx.If(celx.And(quickTest(stage, applies, prepare), celx.Ne(changes, celx.EmptyList)), patches, noPatch)
 		}
 		policy.Mutations = append(policy.Mutations, patches)
 	}
 	vars.Define(bundle.FindingsVariable, joinLists(&vars, "findingsPart", celx.Add(findings...)))
 	policy.Variables = vars.List
-	if !p.Unoptimized {
-		policy.setGate(celx.Or(gate...))
+	if !p.Unoptimized && !p.ungated {
+		mayHaveWork, _ := gateOf(prepare(celx.Or(gate...)))
+		policy.Gate = celx.And(policy.Gate, mayHaveWork)
 	}
 	return policy
 }
@@ -94,7 +95,7 @@ func (c *clause) mayNeedEdits() *celx.Expr {
 
 // quickTest does a gate's job for a stage whose gate stands open for sidecars:
 // one pass over the containers, instead of one for each kind of patch.
-func quickTest(stage []*clause, applies func(*clause) *celx.Expr) *celx.Expr {
+func quickTest(stage []*clause, applies func(*clause) *celx.Expr, prepare func(*celx.Expr) *celx.Expr) *celx.Expr {
 	if !slices.ContainsFunc(stage, func(c *clause) bool { return c.seesSidecars(c.footprint.reads) }) {
 		return celx.True
 	}
@@ -102,7 +103,7 @@ func quickTest(stage []*clause, applies func(*clause) *celx.Expr) *celx.Expr {
 	for _, c := range stage {
 		terms = append(terms, celx.Attribute(celx.And(c.mayNeedEdits(), applies(c)), c.rule.String()))
 	}
-	if test := gateOf(celx.Or(terms...)); new(celx.Meter).Cost(test) <= maxExpressionCost/2 {
+	if test, _ := gateOf(prepare(celx.Or(terms...))); new(celx.Meter).Cost(test) <= maxExpressionCost/2 {
 		return test
 	}
 	return celx.True

@@ -33,11 +33,13 @@ type planner struct {
 	Options
 	exceptions []rule.Exception
 	log        *diag.Log
+	// ungated is set for a policy whose gate would not fit.
+	ungated bool
 }
 
 // New plans rules, which must be in the order of their Refs.
 func New(rules []*rule.Rule, exceptions []rule.Exception, opts Options, log *diag.Log) *Plan {
-	p := &planner{opts, exceptions, log}
+	p := &planner{Options: opts, exceptions: exceptions, log: log}
 	plan := &Plan{}
 	var validating, mutating []*clause
 	for _, r := range rules {
@@ -68,7 +70,7 @@ func (p *planner) fitAll(sets [][]*clause, mutating bool) (policies []*Policy) {
 	}
 	for o := range parallel.Map(slices.Values(sets), func(clauses []*clause) *outcome {
 		o := &outcome{}
-		o.policies = (&planner{p.Options, p.exceptions, &o.log}).fit(clauses, mutating, 0)
+		o.policies = (&planner{Options: p.Options, exceptions: p.exceptions, log: &o.log}).fit(clauses, mutating, 0)
 		return o
 	}) {
 		policies = append(policies, o.policies...)
@@ -137,4 +139,5 @@ var (
 	requestKind      = celx.Select(request, "kind", "kind")
 	requestNamespace = celx.OrElse(celx.String(""), request, "namespace")
 	isCreate         = celx.Eq(oldObject, celx.Null)
+	isUpdate         = celx.Not(isCreate)
 )

@@ -76,20 +76,28 @@ func (p *planner) policyName(clauses []*clause) string {
 	return fmt.Sprintf("%s-%s-%.5x", p.Name, strings.Trim(subject[:min(len(subject), 60)], "-"), hash.Sum(nil))
 }
 
-// setGate puts the policy behind a condition, unless that cannot be had there.
-func (p *Policy) setGate(somethingToDo *celx.Expr) { p.Gate = celx.And(p.Gate, gateOf(somethingToDo)) }
+// forItsOperations leaves out of e what is for updates, if the policy sees none.
+func (p *Policy) forItsOperations(e *celx.Expr) *celx.Expr {
+	if slices.ContainsFunc(p.slots, func(s slot) bool { return s.operation != admissionv1.Create }) {
+		return e
+	}
+	return whenCreating(e)
+}
 
 // gateOf is a quick test that holds wherever a condition does, and that a match
-// condition can evaluate. It is true if there is none.
-func gateOf(condition *celx.Expr) *celx.Expr {
+// condition can evaluate. It is true if there is none. It can hold without the
+// condition only where doubt does.
+func gateOf(condition *celx.Expr) (gate, doubt *celx.Expr) {
 	const maxNodes = 20_000
-	if mentionsExceptions(condition) { // their table is for what lies behind the gate
+	weakened := mentionsExceptions(condition)
+	if weakened { // their table is for what lies behind the gate
 		condition = celx.WeakenWhere(condition, asksExceptions)
 	}
 	if condition.Nodes() > maxNodes || condition.Mentions("namespaceObject", "authorizer") {
-		return celx.True
+		return celx.True, celx.True
 	}
-	return celx.Gate(condition)
+	gate, doubt = celx.Gate(condition)
+	return gate, celx.Or(doubt, celx.Bool(weakened))
 }
 
 // Exprs lists all of the policy's expressions.

@@ -1,9 +1,11 @@
 package plan
 
 import (
+	"reflect"
 	"slices"
 
 	"github.com/google/cel-go/common/operators"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/admitc/admitc/celx"
 	"github.com/admitc/admitc/internal/kube"
@@ -72,6 +74,14 @@ func (m match) containers() *celx.Expr {
 	return celx.Shared("containers", celx.Add(lists...))
 }
 
+// dropImplied shortens a condition by what the type of a Pod's template says.
+func (m match) dropImplied(condition *celx.Expr) *celx.Expr {
+	if _, ok := m.workload(); !ok {
+		return condition
+	}
+	return celx.DropImplied(condition, m.podTemplate(), reflect.TypeFor[corev1.PodTemplateSpec]())
+}
+
 // overContainers reports whether the test is made for each container.
 func (m match) overContainers(t test) bool {
 	w, ok := m.workload()
@@ -85,8 +95,9 @@ func (m match) overContainers(t test) bool {
 }
 
 var (
-	byController = celx.MustParse(`request.userInfo.?username.orValue('').matches('^system:(kube-controller-manager|' +
-		'serviceaccount:kube-system:(cronjob|daemon-set|deployment|job|replicaset|replication|statefulset)-controller)$')`)
+	byController = celx.MustParse(`request.userInfo.?username.orValue('') in ['system:kube-controller-manager'] +
+		['cronjob', 'daemon-set', 'deployment', 'job', 'replicaset', 'replication', 'statefulset']
+			.map(name, 'system:serviceaccount:kube-system:' + name + '-controller')`)
 	byKubelet = celx.MustParse(`'system:nodes' in request.userInfo.?groups.orValue([])`)
 )
 

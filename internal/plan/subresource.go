@@ -42,7 +42,8 @@ func (m match) covering(fields []celx.Path) []slot {
 			continue
 		}
 		var subresources []string
-		if s.operation == admissionv1.Update && touches(labelsPath, annotationsPath) {
+		s.labels, s.annotations = touches(labelsPath), touches(annotationsPath)
+		if s.operation == admissionv1.Update && (s.labels || s.annotations) {
 			subresources = metadataSubresources(s.GroupResource)
 		}
 		if m.isPods() && touches(celx.Path{"object", "spec", "ephemeralContainers"}) {
@@ -60,15 +61,16 @@ func (m match) covering(fields []celx.Path) []slot {
 }
 
 // notJustStatus rules out the requests that are matched only in case they write
-// metadata, and do not. These are most requests of a busy cluster.
+// metadata that a rule reads, and do not. These are most requests of a busy cluster.
 func notJustStatus(slots []slot) *celx.Expr {
 	var quiet []string
+	labels, annotations := false, false
 	for _, s := range slots {
 		if s.subresource == "*" || slices.Contains(metadataSubresources(s.GroupResource), s.subresource) {
 			if !s.implied {
 				return celx.True
 			}
-			quiet = append(quiet, s.subresource)
+			quiet, labels, annotations = append(quiet, s.subresource), labels || s.labels, annotations || s.annotations
 		}
 	}
 	slices.Sort(quiet)
@@ -76,7 +78,8 @@ func notJustStatus(slots []slot) *celx.Expr {
 		return celx.True
 	}
 	isQuiet := celx.In(celx.OrElse(celx.String(""), request, "subResource"), celx.Strings(slices.Compact(quiet)))
-	return celx.Or(isCreate, celx.Not(isQuiet), differs(labelsPath), differs(annotationsPath))
+	return celx.Or(isCreate, celx.Not(isQuiet),
+		celx.And(celx.Bool(labels), differs(labelsPath)), celx.And(celx.Bool(annotations), differs(annotationsPath)))
 }
 
 func isSubresource(names []string) *celx.Expr {

@@ -14,6 +14,31 @@ import (
 // This file keeps rules from trapping objects that are older than they are. An
 // update is judged only if it changes something that a check reads.
 
+// The families of shared parts that say what an update changes.
+const (
+	changedFamily    = "changed"
+	containersFamily = "containersWithNew"
+)
+
+// packChanges puts each family in one variable. That is for built-in kinds, whose
+// schema keeps any member from failing.
+func (m match) packChanges(e *celx.Expr) *celx.Expr {
+	if _, isWorkload := m.workload(); !isWorkload && kube.KindOf(m.shape.name) == "" {
+		return e
+	}
+	return celx.Pack(celx.Pack(e, changedFamily), containersFamily)
+}
+
+// whenCreating is e as it is for a request with no stored object.
+func whenCreating(e *celx.Expr) *celx.Expr {
+	return celx.Rewrite(e, func(e *celx.Expr) *celx.Expr {
+		if e.Equal(isCreate) || e.Equal(isUpdate) {
+			return celx.Bool(e.Equal(isCreate))
+		}
+		return e
+	})
+}
+
 // old is e as it is for the stored object.
 func old(e *celx.Expr) *celx.Expr {
 	return celx.Rewrite(celx.Substitute(e, celx.Bindings{object.Name: oldObject}), func(e *celx.Expr) *celx.Expr {
@@ -67,14 +92,9 @@ func (l *lowering) judged(t test, applies *celx.Expr, bestPractice bool) *celx.E
 		return celx.True
 	}
 	fields, containerFields := l.watched(celx.Reads(t.any(applies)))
-	name := []string{"changed"}
-	changes := []*celx.Expr{l.isNew}
+	changed := l.isNew
 	for _, field := range fields {
-		name, changes = append(name, field[len(field)-1]), append(changes, differs(field))
-	}
-	changed := celx.Shared(identifier(name[:min(len(name), 4)]...), celx.Or(changes...))
-	if len(fields) == 0 {
-		changed = l.isNew
+		changed = celx.Or(changed, celx.Shared(changedFamily+"."+identifier(field[len(field)-1]), differs(field)))
 	}
 	if containerFields == nil {
 		return changed
@@ -134,10 +154,15 @@ func (m match) changedContainers(fields []string) *celx.Expr {
 			compared = append(compared, celx.Optional(container, field))
 		}
 	}
-	subject := identifier(fields[:min(len(fields), 3)]...)
-	stored := celx.Collect(celx.Inline(old(m.containers())), container.Name, celx.True, celx.List(compared...))
+	subject := "name"
+	if len(fields) > 0 {
+		subject = identifier(fields[:min(len(fields), 3)]...)
+	}
+	before := celx.Inline(old(m.containers()))
+	stored := celx.Collect(before, container.Name, celx.True, celx.List(compared...))
 	names := celx.Collect(m.containers(), container.Name, celx.Not(celx.In(celx.List(compared...), celx.Ident("stored"))), compared[0])
 	// A list of one saves a variable, which every request would pay to set up.
-	return celx.Shared(identifier("containers with new", subject),
-		celx.Call(operators.Index, celx.Collect(celx.List(stored), "stored", celx.True, names), celx.Int(0)))
+	names = celx.Call(operators.Index, celx.Collect(celx.List(stored), "stored", celx.True, names), celx.Int(0))
+	anyChanged := celx.Shared(changedFamily+".containers", celx.Ne(m.containers(), before))
+	return celx.Shared(containersFamily+"."+subject, celx.If(anyChanged, names, celx.EmptyList))
 }

@@ -12,60 +12,91 @@ import (
 // validator builds one validating policy.
 //
 // Its gate is every check at once, optimised to settle a compliant request in
-// one pass. Its findings are the same checks one by one, with their messages.
+// one pass. Its findings are the same checks, with their messages.
 func (p *planner) validator(clauses []*clause) *Policy {
 	policy := p.newPolicy(clauses, false)
-	excusable := slices.ContainsFunc(clauses, func(c *clause) bool { return len(c.exceptions) > 0 })
-	var gate, lists []*celx.Expr
-	for _, c := range clauses {
-		matched := c.matchedIn(policy.slots)
-		var own []*celx.Expr
-		for _, k := range c.checks {
-			if k.member == "" {
-				gate = append(gate, c.gateTerm(k, matched))
-			}
-			own = append(own, k.each(c.findingOf(k, excusable), k.applies, matched, k.judged))
-		}
-		lists = append(lists, celx.Add(own...).Noted(c.rule.String()))
-	}
-
+	withTable := withExceptions(clauses...)
 	var vars celx.Variables
 	vars.Reserve(bundle.FindingsVariable, bundle.ViolationsVariable)
-	found := joinLists(&vars, "found", withExceptions(clauses...)(celx.Add(lists...)))
-	if excusable {
-		found = celx.Substitute(notExcused, celx.Bindings{"violations": vars.Define(bundle.ViolationsVariable, found)})
+	findings := p.defineFindings(&vars, policy, withTable)
+	holds := celx.Eq(celx.Call("size", findings), celx.Int(0))
+	if !p.Unoptimized && !p.ungated {
+		gate, doubt := policy.checksGate()
+		policy.Gate = celx.And(policy.Gate, gate)
+		// The server works out the findings again for the message. So where the gate
+		// leaves no doubt that there are some, the validation need not look.
+		doubt = vars.Hoist(withTable(doubt))
+		// The server would warn of fields that one kind of a shape lacks.
+		holds = celx.And(celx.Substitute(doubt, celx.Bindings{object.Name: celx.Call("dyn", object)}), holds)
 	}
-	findings := vars.Define(bundle.FindingsVariable, found)
 	if policy.Validations = oneByOne(clauses[0], findings, &vars); policy.Validations == nil {
-		policy.Validations = []Validation{{celx.Eq(celx.Call("size", findings), celx.Int(0)), message(findings, policy.Action)}}
+		policy.Validations = []Validation{{holds, message(findings, policy.Action)}}
 	}
 	policy.Variables = vars.List
 	policy.fallback = fallbackMessage(clauses)
-	if !p.Unoptimized {
-		policy.setGate(celx.Or(gate...))
-	}
 	return policy
 }
 
-// gateTerm is a condition that holds wherever a check finds something.
-func (c *clause) gateTerm(k check, matched *celx.Expr) *celx.Expr {
+// checksGate gives a condition that holds wherever one of the policy's checks finds
+// something, and the condition that it may hold although none does. There is always
+// doubt about users' CEL: if that fails, only a validation gets to say why.
+func (p *Policy) checksGate() (gate, doubt *celx.Expr) {
+	var terms []*celx.Expr
+	doubts := []*celx.Expr{isUpdate}
+	for _, c := range p.clauses {
+		matched := c.matchedIn(p.slots)
+		for _, k := range c.checks {
+			if k.member == "" {
+				term, exact := c.gateTerm(k, matched)
+				terms, doubts = append(terms, term), append(doubts, celx.Bool(!exact || !c.isBuiltIn()))
+			}
+		}
+		if len(c.exceptions) > 0 {
+			doubts = append(doubts, celx.Ne(c.grants(), celx.EmptyList))
+		}
+	}
+	gate, doubt = gateOf(celx.Or(terms...))
+	return gate, celx.Or(append(doubts, doubt)...)
+}
+
+// gateTerm is a condition that holds wherever a check finds something. It is
+// exact if, for a new object that has no exception, it holds nowhere else.
+func (c *clause) gateTerm(k check, matched *celx.Expr) (term *celx.Expr, exact bool) {
 	const dearCondition, dearTerm = 500, maxExpressionCost / 4
 	var meter celx.Meter
-	// The rule's conditions go inside the loop, so that it can be fused with
-	// others, unless they are too dear to repeat.
-	inside, outside := k.applies, celx.True
-	if meter.Cost(k.applies) > dearCondition {
+	// The rule's conditions go inside the loop, so that it can be fused with others,
+	// unless they are too dear to repeat. But most Pods are made by controllers.
+	first, inside := c.sparingControllers(k.applies)
+	outside := celx.True
+	if meter.Cost(inside) > dearCondition {
 		inside, outside = outside, inside
 	}
 	t := k.test
-	t.when = celx.Attribute(c.weaken(k.when), c.rule.String())
+	weakened := c.weaken(k.when)
+	t.when = celx.Attribute(weakened, c.rule.String())
+	exact = whenCreating(k.judged).IsTrue() && whenCreating(celx.Inline(weakened)).Equal(whenCreating(celx.Inline(k.when)))
 	// What a variable computes once, a gate computes at each use. If that is too
 	// dear, the last tests are left to the findings.
 	for c.isBuiltIn() && !t.when.IsTrue() && meter.Cost(t.any(inside, matched)) > dearTerm {
 		tests := celx.Conjuncts(t.when)
-		t.when = celx.And(tests[:len(tests)-1]...)
+		t.when, exact = celx.And(tests[:len(tests)-1]...), false
 	}
-	return celx.And(t.any(inside, matched), outside)
+	return c.dropImplied(celx.And(first, t.any(inside, matched), outside)), exact
+}
+
+// sparingControllers divides a check's conditions into those that spare what
+// Kubernetes makes, and the rest.
+func (c *clause) sparingControllers(applies *celx.Expr) (sparing, rest *celx.Expr) {
+	spare := celx.Conjuncts(celx.Not(celx.Inline(c.madeByKubernetes())))
+	sparing, rest = celx.True, celx.True
+	for _, test := range celx.Conjuncts(celx.Inline(applies)) {
+		if slices.ContainsFunc(spare, test.Equal) {
+			sparing = celx.And(sparing, test)
+		} else {
+			rest = celx.And(rest, test)
+		}
+	}
+	return sparing, rest
 }
 
 // isBuiltIn reports whether all of the clause's tests are admitc's own. None of
@@ -85,8 +116,6 @@ func (c *clause) weaken(test *celx.Expr) *celx.Expr {
 	return celx.Weaken(test, oldObject.Name)
 }
 
-var notExcused = celx.MustParse(`violations.filter(f, f.excusedBy == '')`)
-
 // matchedIn is the condition that a request to the clause's policy is one for the clause.
 func (c *clause) matchedIn(all []slot) *celx.Expr {
 	own := slices.Clone(c.checkSlots)
@@ -104,32 +133,4 @@ func (c *clause) matchedIn(all []slot) *celx.Expr {
 		matched = celx.And(matched, notJustStatus(own))
 	}
 	return celx.Shared(identifier(c.rule.ID, "matched"), matched)
-}
-
-// joinLists moves runs of a long sum of lists into variables. Each has a cost
-// limit of its own, and the time to type-check one grows with its square.
-func joinLists(vars *celx.Variables, name string, sum *celx.Expr) *celx.Expr {
-	const maxNodes, maxCost = 400, maxExpressionCost / 2
-	var runs [][]*celx.Expr
-	var meter celx.Meter
-	measured, nodes, cost := 0, 0, 0.0
-	for _, list := range celx.Terms(sum) {
-		list = vars.Hoist(list)
-		for ; measured < len(vars.List); measured++ {
-			define(&meter, vars.List[measured])
-		}
-		listCost := meter.Cost(list)
-		if nodes, cost = nodes+list.Nodes(), cost+listCost; runs == nil || nodes > maxNodes || cost > maxCost {
-			runs, nodes, cost = append(runs, nil), list.Nodes(), listCost
-		}
-		runs[len(runs)-1] = append(runs[len(runs)-1], list)
-	}
-	if len(runs) == 1 {
-		return celx.Add(runs[0]...)
-	}
-	parts := make([]*celx.Expr, len(runs))
-	for i, run := range runs {
-		parts[i] = vars.Hoist(celx.Shared(name, celx.Add(run...)))
-	}
-	return celx.Add(parts...)
 }

@@ -28,9 +28,16 @@ spec:
         object.spec.containers +
         object.spec.?initContainers.orValue([]) +
         object.spec.?ephemeralContainers.orValue([])
-    - name: containersWithNew
+    - name: changedContainers
       expression: |-
-        [
+        variables.containers !=
+        oldObject.spec.containers +
+        oldObject.spec.?initContainers.orValue([]) +
+        oldObject.spec.?ephemeralContainers.orValue([])
+    - name: containersWithNewName
+      expression: |-
+        variables.changedContainers
+        ? [
           (
             oldObject.spec.containers +
             oldObject.spec.?initContainers.orValue([]) +
@@ -43,6 +50,7 @@ spec:
         )[
           0
         ]
+        : []
     - name: pointers
       expression: |-
         object.spec.containers.transformList(i_, item, '/spec/containers/' + string(i_)) +
@@ -65,7 +73,7 @@ spec:
             )
           ) &&
           (!has(object.spec.?os.name) || object.spec.os.name != 'windows') &&
-          (oldObject == null || container.name in variables.containersWithNew),
+          (oldObject == null || container.name in variables.containersWithNewName),
           {
             'op': dyn('add'),
             'path': dyn(variables.pointers[i_] + '/securityContext/allowPrivilegeEscalation'),
@@ -77,7 +85,7 @@ spec:
         variables.containers.transformList(i_, container,
           !has(container.securityContext) &&
           (!has(object.spec.?os.name) || object.spec.os.name != 'windows') &&
-          (oldObject == null || container.name in variables.containersWithNew),
+          (oldObject == null || container.name in variables.containersWithNewName),
           {'op': dyn('add'), 'path': dyn(variables.pointers[i_] + '/securityContext'), 'value': dyn({})}
         )
     - name: findings

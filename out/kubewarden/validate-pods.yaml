@@ -19,11 +19,11 @@ spec:
       - operations: [UPDATE]
         apiGroups: [""]
         apiVersions: [v1]
-        resources: [pods/ephemeralcontainers, pods/status]
+        resources: [pods/ephemeralcontainers, pods/resize, pods/status]
         scope: '*'
     matchPolicy: Equivalent
   validations:
-    - expression: size(variables.findings) == 0
+    - expression: oldObject != null && size(variables.findings) == 0
       message: The request breaks a rule of this policy; admitc check tells which.
       messageExpression: |-
         [
@@ -34,28 +34,43 @@ spec:
               variables.findings[(i * size(variables.findings)) / 20]
             )
           ).map(f,
-            '[' + f.rule + '] ' + f.message.replace('\n', ' ').replace('\r', ' ').replace('\t', ' ')
+            '[' + f.rule + '] ' + f.message.replace('\n', ' ')
           ).join(
             '\n '
           )
         ].map(text,
-          size(bytes(text)) <= 4900
+          size(variables.findings) <= 128 && size(bytes(text)) <= 4900
           ? text
-          : [text.substring(0, size(bytes(text)) == size(text) ? 4900 : 1225)].map(head,
-            head.contains('\n') ? head.substring(0, head.lastIndexOf('\n')) : head + '...'
+          : [
+            size(bytes(text)) <= 4900
+            ? text
+            : [text.substring(0, size(bytes(text)) == size(text) ? 4900 : 1225)].map(head,
+              head.contains('\n') ? head.substring(0, head.lastIndexOf('\n')) : head + '...'
+            )[
+              0
+            ]
+          ].map(lines,
+            lines +
+            (
+              size(lines.split('\n')) < size(variables.findings)
+              ? '; and ' + string(size(variables.findings) - size(lines.split('\n'))) + ' more'
+              : ''
+            )
           )[
             0
           ]
-        ).map(lines,
-          lines.replace('\n', ';') +
-          (
-            size(lines.split('\n')) < size(variables.findings)
-            ? '; and ' + string(size(variables.findings) - size(lines.split('\n'))) + ' more'
-            : ''
-          )
         )[
           0
-        ]
+        ].replace(
+          '\n',
+          ';'
+        ).replace(
+          '\r',
+          ' '
+        ).replace(
+          '\t',
+          ' '
+        )
   failurePolicy: Fail
   matchConditions:
     - name: gate
@@ -63,10 +78,28 @@ spec:
         (
           oldObject == null ||
           request.?subResource.orValue('') != 'status' ||
-          object.metadata.?labels != oldObject.metadata.?labels ||
           object.metadata.?annotations != oldObject.metadata.?annotations
         ) &&
         (
+          // trusted-registries
+          (
+            has(object.spec.initContainers) || has(object.spec.ephemeralContainers)
+            ? object.spec.containers +
+              object.spec.?initContainers.orValue([]) +
+              object.spec.?ephemeralContainers.orValue([])
+            : object.spec.containers
+          ).exists(container,
+            !has(container.image) ||
+            container.image.find('^([^/]*[.:A-Z][^/]*|localhost)/').lowerAscii() != 'registry.example.com/' ||
+            !container.image.matches(
+              r'^(([^\W_]+((\.|-+)[^\W_]+)*|\[[\da-fA-F:]+])(:\d+)?/)?[a-z\d]+(([./]|__?|-+)[a-z\d]+)*(:\w[\w.-]{0,127})?(@sha(256:|384:[\da-f]{32}|512:[\da-f]{64})[\da-f]{64})?$'
+            ) ||
+            (size(container.image) == 64 && container.image.matches(r'^[\da-f]*$')) ||
+            (
+              size(container.image) >= 248 &&
+              container.image.matches(r'[^:@]{256}|(^|docker\.io/)[^/:@]{248}')
+            )
+          ) ||
           // privileged-needs-approval
           (
             (
@@ -99,24 +132,6 @@ spec:
             )
           ) ||
           // trusted-registries
-          (
-            has(object.spec.initContainers) || has(object.spec.ephemeralContainers)
-            ? object.spec.containers +
-              object.spec.?initContainers.orValue([]) +
-              object.spec.?ephemeralContainers.orValue([])
-            : object.spec.containers
-          ).exists(container,
-            !has(container.image) ||
-            container.image.find('^([^/]*[.:A-Z][^/]*|localhost)/').lowerAscii() != 'registry.example.com/' ||
-            !container.image.matches(
-              r'^(([^\W_]+((\.|-+)[^\W_]+)*|\[[\da-fA-F:]+])(:\d+)?/)?[a-z\d]+(([./]|__?|-+)[a-z\d]+)*(:\w[\w.-]{0,127})?(@sha(256:|384:[\da-f]{32}|512:[\da-f]{64})[\da-f]{64})?$'
-            ) ||
-            (size(container.image) == 64 && container.image.matches(r'^[\da-f]*$')) ||
-            (
-              size(container.image) >= 248 &&
-              container.image.matches(r'[^:@]{256}|(^|docker\.io/)[^/:@]{248}')
-            )
-          ) ||
           (
             has(object.spec.volumes) &&
             object.spec.volumes.exists(volume,
@@ -153,62 +168,75 @@ spec:
           !has(volume.?image.reference) ||
           !volume.image.reference.matches('^([^@]*:(latest)(@|$)|(.*/)?[^/:@]*$)')
         )
-    - name: changedExampleComApprovedByVolumes
+    - name: changed
       expression: |-
-        oldObject == null ||
-        object.metadata.?annotations[?'example.com/approved-by'] !=
-        oldObject.metadata.?annotations[?'example.com/approved-by'] ||
-        object.?spec.?volumes != oldObject.?spec.?volumes
-    - name: containersWithNewImageSecurityContext
-      expression: |-
-        [
-          (
+        {
+          'exampleComApprovedBy': object.metadata.?annotations[?'example.com/approved-by'] !=
+            oldObject.metadata.?annotations[?'example.com/approved-by'],
+          'volumes': object.?spec.?volumes != oldObject.?spec.?volumes,
+          'containers': variables.containers !=
             oldObject.spec.containers +
             oldObject.spec.?initContainers.orValue([]) +
             oldObject.spec.?ephemeralContainers.orValue([])
-          ).map(container,
-            [dyn(container.name), dyn(container.?image), dyn(container.?securityContext)]
+        }
+    - name: containersWithNew
+      expression: |-
+        {
+          'imageSecurityContext': dyn(
+            variables.changed.containers
+            ? [
+              (
+                oldObject.spec.containers +
+                oldObject.spec.?initContainers.orValue([]) +
+                oldObject.spec.?ephemeralContainers.orValue([])
+              ).map(container,
+                [dyn(container.name), dyn(container.?image), dyn(container.?securityContext)]
+              )
+            ].map(stored,
+              variables.containers.map(container,
+                !([dyn(container.name), dyn(container.?image), dyn(container.?securityContext)] in stored),
+                container.name
+              )
+            )[
+              0
+            ]
+            : []
+          ),
+          'image': dyn(
+            variables.changed.containers
+            ? [
+              (
+                oldObject.spec.containers +
+                oldObject.spec.?initContainers.orValue([]) +
+                oldObject.spec.?ephemeralContainers.orValue([])
+              ).map(container,
+                [dyn(container.name), dyn(container.?image)]
+              )
+            ].map(stored,
+              variables.containers.map(container,
+                !([dyn(container.name), dyn(container.?image)] in stored),
+                container.name
+              )
+            )[
+              0
+            ]
+            : []
           )
-        ].map(stored,
-          variables.containers.map(container,
-            !([dyn(container.name), dyn(container.?image), dyn(container.?securityContext)] in stored),
-            container.name
-          )
-        )[
-          0
-        ]
+        }
     - name: privilegedNeedsApprovalDenies
       expression: |-
         !variables.unprivilegedPasses &&
         (!object.metadata.?annotations[?'example.com/approved-by'].hasValue() || !variables.pinnedPasses) &&
         (
-          variables.changedExampleComApprovedByVolumes ||
-          variables.containersWithNewImageSecurityContext != []
+          oldObject == null ||
+          variables.changed.exampleComApprovedBy ||
+          variables.changed.volumes ||
+          variables.containersWithNew.imageSecurityContext != []
         )
     - name: regularNames
       expression: object.spec.containers.map(c, c.name)
     - name: initNames
       expression: object.spec.?initContainers.orValue([]).map(c, c.name)
-    - name: containersWithNewImage
-      expression: |-
-        [
-          (
-            oldObject.spec.containers +
-            oldObject.spec.?initContainers.orValue([]) +
-            oldObject.spec.?ephemeralContainers.orValue([])
-          ).map(container,
-            [dyn(container.name), dyn(container.?image)]
-          )
-        ].map(stored,
-          variables.containers.map(container,
-            !([dyn(container.name), dyn(container.?image)] in stored),
-            container.name
-          )
-        )[
-          0
-        ]
-    - name: changedVolumes
-      expression: oldObject == null || object.?spec.?volumes != oldObject.?spec.?volumes
     - name: found
       expression: |-
         // privileged-needs-approval
@@ -216,8 +244,10 @@ spec:
           !variables.unprivilegedPasses &&
           (!object.metadata.?annotations[?'example.com/approved-by'].hasValue() || !variables.pinnedPasses) &&
           (
-            variables.changedExampleComApprovedByVolumes ||
-            variables.containersWithNewImageSecurityContext != []
+            oldObject == null ||
+            variables.changed.exampleComApprovedBy ||
+            variables.changed.volumes ||
+            variables.containersWithNew.imageSecurityContext != []
           )
           ? [
             {
@@ -312,7 +342,7 @@ spec:
         variables.containers.map(container,
           container.?image.orValue('').find('^([^/]*[.:A-Z][^/]*|localhost)/').lowerAscii() !=
           'registry.example.com/' &&
-          (oldObject == null || container.name in variables.containersWithNewImage),
+          (oldObject == null || container.name in variables.containersWithNew.image),
           {
             'policy': 'trusted-registries',
             'rule': 'trusted-registries',
@@ -358,7 +388,7 @@ spec:
               container.?image.orValue('').matches(r'[^:@]{256}|(^|docker\.io/)[^/:@]{248}')
             )
           ) &&
-          (oldObject == null || container.name in variables.containersWithNewImage),
+          (oldObject == null || container.name in variables.containersWithNew.image),
           {
             'policy': 'trusted-registries',
             'rule': 'trusted-registries',
@@ -371,7 +401,7 @@ spec:
           has(volume.?image.reference) &&
           volume.image.reference.find('^([^/]*[.:A-Z][^/]*|localhost)/').lowerAscii() !=
           'registry.example.com/' &&
-          variables.changedVolumes,
+          (oldObject == null || variables.changed.volumes),
           {
             'policy': 'trusted-registries',
             'rule': 'trusted-registries',
@@ -412,7 +442,7 @@ spec:
               volume.image.reference.matches(r'[^:@]{256}|(^|docker\.io/)[^/:@]{248}')
             )
           ) &&
-          variables.changedVolumes,
+          (oldObject == null || variables.changed.volumes),
           {
             'policy': 'trusted-registries',
             'rule': 'trusted-registries',
@@ -467,7 +497,7 @@ spec:
         scope: '*'
     matchPolicy: Equivalent
   validations:
-    - expression: size(variables.findings) == 0
+    - expression: oldObject != null && size(variables.findings) == 0
       message: '[no-privilege-escalation] No container allows privilege escalation. Optionally, one that does not say gets it switched off.'
       messageExpression: |-
         [
@@ -478,28 +508,43 @@ spec:
               variables.findings[(i * size(variables.findings)) / 20]
             )
           ).map(f,
-            '[' + f.rule + '] ' + f.message.replace('\n', ' ').replace('\r', ' ').replace('\t', ' ')
+            '[' + f.rule + '] ' + f.message.replace('\n', ' ')
           ).join(
             '\n '
           )
         ].map(text,
-          size(bytes(text)) <= 4900
+          size(variables.findings) <= 128 && size(bytes(text)) <= 4900
           ? text
-          : [text.substring(0, size(bytes(text)) == size(text) ? 4900 : 1225)].map(head,
-            head.contains('\n') ? head.substring(0, head.lastIndexOf('\n')) : head + '...'
+          : [
+            size(bytes(text)) <= 4900
+            ? text
+            : [text.substring(0, size(bytes(text)) == size(text) ? 4900 : 1225)].map(head,
+              head.contains('\n') ? head.substring(0, head.lastIndexOf('\n')) : head + '...'
+            )[
+              0
+            ]
+          ].map(lines,
+            lines +
+            (
+              size(lines.split('\n')) < size(variables.findings)
+              ? '; and ' + string(size(variables.findings) - size(lines.split('\n'))) + ' more'
+              : ''
+            )
           )[
             0
           ]
-        ).map(lines,
-          lines.replace('\n', ';') +
-          (
-            size(lines.split('\n')) < size(variables.findings)
-            ? '; and ' + string(size(variables.findings) - size(lines.split('\n'))) + ' more'
-            : ''
-          )
         )[
           0
-        ]
+        ].replace(
+          '\n',
+          ';'
+        ).replace(
+          '\r',
+          ' '
+        ).replace(
+          '\t',
+          ' '
+        )
   failurePolicy: Fail
   matchConditions:
     - name: gate
@@ -521,11 +566,19 @@ spec:
         object.spec.containers +
         object.spec.?initContainers.orValue([]) +
         object.spec.?ephemeralContainers.orValue([])
-    - name: changedOs
-      expression: oldObject == null || object.?spec.?os != oldObject.?spec.?os
+    - name: changed
+      expression: |-
+        {
+          'os': object.?spec.?os != oldObject.?spec.?os,
+          'containers': variables.containers !=
+            oldObject.spec.containers +
+            oldObject.spec.?initContainers.orValue([]) +
+            oldObject.spec.?ephemeralContainers.orValue([])
+        }
     - name: containersWithNewImageSecurityContext
       expression: |-
-        [
+        variables.changed.containers
+        ? [
           (
             oldObject.spec.containers +
             oldObject.spec.?initContainers.orValue([]) +
@@ -541,6 +594,7 @@ spec:
         )[
           0
         ]
+        : []
     - name: regularNames
       expression: object.spec.containers.map(c, c.name)
     - name: initNames
@@ -551,7 +605,11 @@ spec:
         variables.containers.map(container,
           container.?securityContext.?allowPrivilegeEscalation.orValue(true) &&
           object.spec.?os.?name.orValue('') != 'windows' &&
-          (variables.changedOs || container.name in variables.containersWithNewImageSecurityContext),
+          (
+            oldObject == null ||
+            variables.changed.os ||
+            container.name in variables.containersWithNewImageSecurityContext
+          ),
           {
             'policy': 'no-privilege-escalation',
             'rule': 'no-privilege-escalation',

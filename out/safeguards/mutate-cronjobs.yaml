@@ -52,8 +52,9 @@ spec:
         oldObject == null
         ? []
         : variables.oldStartingContainers.filter(c, !has(c.resources.?limits.memory)).map(c, c.name)
-    - name: resourceRequestsPatchPart
+    - name: resourceRequestsPatch
       expression: |-
+        // prod/resource-requests
         variables.startingContainers.transformList(i_, container,
           !has(container.resources.?requests.cpu) &&
           (!has(container.resources.?limits.cpu) || container.resources.limits.cpu != '0') &&
@@ -147,9 +148,7 @@ spec:
               : container.resources.limits.cpu
             )
           }
-        )
-    - name: resourceRequestsPatchPart2
-      expression: |-
+        ) +
         variables.startingContainers.transformList(i_, container,
           has(container.resources.?requests.memory) &&
           has(container.resources.?limits.memory) &&
@@ -232,10 +231,6 @@ spec:
             'value': dyn('512Mi')
           }
         )
-    - name: resourceRequestsPatch
-      expression: |-
-        // prod/resource-requests
-        variables.resourceRequestsPatchPart + variables.resourceRequestsPatchPart2
     - name: parents
       expression: |-
         variables.startingContainers.transformList(i_, container,

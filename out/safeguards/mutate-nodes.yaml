@@ -21,7 +21,7 @@ spec:
     - name: storedKeys
       expression: 'oldObject == null ? [] : oldObject.spec.taints.map(t, t.key)'
     - name: changedTaints
-      expression: oldObject == null || object.?spec.?taints != oldObject.?spec.?taints
+      expression: object.?spec.?taints != oldObject.?spec.?taints
     - name: reservedTaintsPatch
       expression: |-
         // prod/reserved-taints
@@ -36,7 +36,7 @@ spec:
               variables.storedKeys
             )
           ) &&
-          variables.changedTaints,
+          (oldObject == null || variables.changedTaints),
           {
             'op': dyn('remove'),
             'path': dyn('/spec/taints/' + string(size(object.?spec.?taints.orValue([])) - 1 - i_)),

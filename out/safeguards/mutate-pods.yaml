@@ -20,26 +20,6 @@ spec:
   variables:
     - name: startingContainers
       expression: object.spec.containers + object.spec.?initContainers.orValue([])
-    - name: containers
-      expression: |-
-        object.spec.containers +
-        object.spec.?initContainers.orValue([]) +
-        object.spec.?ephemeralContainers.orValue([])
-    - name: containersWithNew
-      expression: |-
-        [
-          (
-            oldObject.spec.containers +
-            oldObject.spec.?initContainers.orValue([]) +
-            oldObject.spec.?ephemeralContainers.orValue([])
-          ).map(container,
-            [container.name]
-          )
-        ].map(stored,
-          variables.containers.map(container, !([container.name] in stored), container.name)
-        )[
-          0
-        ]
     - name: pointers
       expression: |-
         object.spec.containers.transformList(i_, item, '/spec/containers/' + string(i_)) +
@@ -50,225 +30,199 @@ spec:
       expression: object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false))
     - name: hasController2
       expression: object.metadata.ownerReferences.exists(owner, owner.?controller.orValue(false))
-    - name: oldStartingContainers
-      expression: oldObject.spec.containers + oldObject.spec.?initContainers.orValue([])
-    - name: unlimited
+    - name: resourceRequestsApplies
       expression: |-
-        oldObject == null
-        ? []
-        : variables.oldStartingContainers.filter(c, !has(c.resources.?limits.cpu)).map(c, c.name)
-    - name: unlimited2
+        !(
+          request.userInfo.?username.orValue('') in
+          [
+            'system:kube-controller-manager', 'system:serviceaccount:kube-system:cronjob-controller',
+            'system:serviceaccount:kube-system:daemon-set-controller',
+            'system:serviceaccount:kube-system:deployment-controller',
+            'system:serviceaccount:kube-system:job-controller',
+            'system:serviceaccount:kube-system:replicaset-controller',
+            'system:serviceaccount:kube-system:replication-controller',
+            'system:serviceaccount:kube-system:statefulset-controller'
+          ]
+        ) &&
+        !('system:nodes' in request.userInfo.?groups.orValue([]))
+    - name: resourceRequestsPatch
       expression: |-
-        oldObject == null
-        ? []
-        : variables.oldStartingContainers.filter(c, !has(c.resources.?limits.memory)).map(c, c.name)
-    - name: resourceRequestsPatchPart
-      expression: |-
-        variables.startingContainers.transformList(i_, container,
-          !has(container.resources.?requests.cpu) &&
-          (!has(container.resources.?limits.cpu) || container.resources.limits.cpu != '0') &&
-          !has(object.spec.resources) &&
-          !('kubernetes.io/config.mirror' in object.metadata.?annotations.orValue([])) &&
-          (oldObject == null || container.name in variables.containersWithNew),
-          {
-            'op': dyn('add'),
-            'path': dyn(variables.pointers[i_] + '/resources/requests/cpu'),
-            'value': dyn(
-              has(container.resources.?limits.cpu)
-              ? (
+        // prod/resource-requests
+        variables.resourceRequestsApplies
+        ? variables.startingContainers.transformList(i_, container,
+            !has(container.resources.?requests.cpu) &&
+            (!has(container.resources.?limits.cpu) || container.resources.limits.cpu != '0') &&
+            !has(object.spec.resources) &&
+            !('kubernetes.io/config.mirror' in object.metadata.?annotations.orValue([])),
+            {
+              'op': dyn('add'),
+              'path': dyn(variables.pointers[i_] + '/resources/requests/cpu'),
+              'value': dyn(
+                has(container.resources.?limits.cpu)
+                ? (
+                  quantity(container.resources.limits.cpu).isLessThan(quantity('100m')) &&
+                  !variables.hasController
+                  ? '100m'
+                  : container.resources.limits.cpu
+                )
+                : '250m'
+              )
+            }
+          ) +
+          variables.startingContainers.transformList(i_, container,
+            !has(container.resources.?requests.memory) &&
+            (!has(container.resources.?limits.memory) || container.resources.limits.memory != '0') &&
+            !has(object.spec.resources) &&
+            !('kubernetes.io/config.mirror' in object.metadata.?annotations.orValue([])),
+            {
+              'op': dyn('add'),
+              'path': dyn(variables.pointers[i_] + '/resources/requests/memory'),
+              'value': dyn(
+                has(container.resources.?limits.memory)
+                ? (
+                  quantity(container.resources.limits.memory).isLessThan(quantity('100Mi')) &&
+                  !variables.hasController
+                  ? '100Mi'
+                  : container.resources.limits.memory
+                )
+                : '512Mi'
+              )
+            }
+          ) +
+          variables.startingContainers.transformList(i_, container,
+            has(container.resources.?requests.cpu) &&
+            quantity(container.resources.requests.cpu).isLessThan(quantity('100m')) &&
+            (!has(object.metadata.ownerReferences) || !variables.hasController2) &&
+            (!has(container.resources.?limits.cpu) || container.resources.limits.cpu != '0') &&
+            !has(object.spec.resources) &&
+            !('kubernetes.io/config.mirror' in object.metadata.?annotations.orValue([])) &&
+            container.resources.requests.cpu != '100m',
+            {
+              'op': dyn('add'),
+              'path': dyn(variables.pointers[i_] + '/resources/requests/cpu'),
+              'value': dyn('100m')
+            }
+          ) +
+          variables.startingContainers.transformList(i_, container,
+            has(container.resources.?requests.memory) &&
+            quantity(container.resources.requests.memory).isLessThan(quantity('100Mi')) &&
+            (!has(object.metadata.ownerReferences) || !variables.hasController2) &&
+            (!has(container.resources.?limits.memory) || container.resources.limits.memory != '0') &&
+            !has(object.spec.resources) &&
+            !('kubernetes.io/config.mirror' in object.metadata.?annotations.orValue([])) &&
+            container.resources.requests.memory != '100Mi',
+            {
+              'op': dyn('add'),
+              'path': dyn(variables.pointers[i_] + '/resources/requests/memory'),
+              'value': dyn('100Mi')
+            }
+          ) +
+          variables.startingContainers.transformList(i_, container,
+            has(container.resources.?requests.cpu) &&
+            has(container.resources.?limits.cpu) &&
+            quantity(container.resources.limits.cpu).isLessThan(quantity(container.resources.requests.cpu)) &&
+            (!has(object.metadata.ownerReferences) || !variables.hasController2) &&
+            container.resources.limits.cpu != '0' &&
+            !has(object.spec.resources) &&
+            !('kubernetes.io/config.mirror' in object.metadata.?annotations.orValue([])) &&
+            container.resources.requests.cpu !=
+            (
+              quantity(container.resources.limits.cpu).isLessThan(quantity('100m')) &&
+              !variables.hasController
+              ? '100m'
+              : container.resources.limits.cpu
+            ),
+            {
+              'op': dyn('add'),
+              'path': dyn(variables.pointers[i_] + '/resources/requests/cpu'),
+              'value': dyn(
                 quantity(container.resources.limits.cpu).isLessThan(quantity('100m')) &&
                 !variables.hasController
                 ? '100m'
                 : container.resources.limits.cpu
               )
-              : '250m'
-            )
-          }
-        ) +
-        variables.startingContainers.transformList(i_, container,
-          !has(container.resources.?requests.memory) &&
-          (!has(container.resources.?limits.memory) || container.resources.limits.memory != '0') &&
-          !has(object.spec.resources) &&
-          !('kubernetes.io/config.mirror' in object.metadata.?annotations.orValue([])) &&
-          (oldObject == null || container.name in variables.containersWithNew),
-          {
-            'op': dyn('add'),
-            'path': dyn(variables.pointers[i_] + '/resources/requests/memory'),
-            'value': dyn(
-              has(container.resources.?limits.memory)
-              ? (
+            }
+          ) +
+          variables.startingContainers.transformList(i_, container,
+            has(container.resources.?requests.memory) &&
+            has(container.resources.?limits.memory) &&
+            quantity(container.resources.limits.memory).isLessThan(
+              quantity(container.resources.requests.memory)
+            ) &&
+            (!has(object.metadata.ownerReferences) || !variables.hasController2) &&
+            container.resources.limits.memory != '0' &&
+            !has(object.spec.resources) &&
+            !('kubernetes.io/config.mirror' in object.metadata.?annotations.orValue([])) &&
+            container.resources.requests.memory !=
+            (
+              quantity(container.resources.limits.memory).isLessThan(quantity('100Mi')) &&
+              !variables.hasController
+              ? '100Mi'
+              : container.resources.limits.memory
+            ),
+            {
+              'op': dyn('add'),
+              'path': dyn(variables.pointers[i_] + '/resources/requests/memory'),
+              'value': dyn(
                 quantity(container.resources.limits.memory).isLessThan(quantity('100Mi')) &&
                 !variables.hasController
                 ? '100Mi'
                 : container.resources.limits.memory
               )
-              : '512Mi'
-            )
-          }
-        ) +
-        variables.startingContainers.transformList(i_, container,
-          has(container.resources.?requests.cpu) &&
-          quantity(container.resources.requests.cpu).isLessThan(quantity('100m')) &&
-          (!has(object.metadata.ownerReferences) || !variables.hasController2) &&
-          (!has(container.resources.?limits.cpu) || container.resources.limits.cpu != '0') &&
-          !has(object.spec.resources) &&
-          !('kubernetes.io/config.mirror' in object.metadata.?annotations.orValue([])) &&
-          container.resources.requests.cpu != '100m' &&
-          (oldObject == null || container.name in variables.containersWithNew),
-          {
-            'op': dyn('add'),
-            'path': dyn(variables.pointers[i_] + '/resources/requests/cpu'),
-            'value': dyn('100m')
-          }
-        ) +
-        variables.startingContainers.transformList(i_, container,
-          has(container.resources.?requests.memory) &&
-          quantity(container.resources.requests.memory).isLessThan(quantity('100Mi')) &&
-          (!has(object.metadata.ownerReferences) || !variables.hasController2) &&
-          (!has(container.resources.?limits.memory) || container.resources.limits.memory != '0') &&
-          !has(object.spec.resources) &&
-          !('kubernetes.io/config.mirror' in object.metadata.?annotations.orValue([])) &&
-          container.resources.requests.memory != '100Mi' &&
-          (oldObject == null || container.name in variables.containersWithNew),
-          {
-            'op': dyn('add'),
-            'path': dyn(variables.pointers[i_] + '/resources/requests/memory'),
-            'value': dyn('100Mi')
-          }
-        )
-    - name: resourceRequestsPatchPart2
-      expression: |-
-        variables.startingContainers.transformList(i_, container,
-          has(container.resources.?requests.cpu) &&
-          has(container.resources.?limits.cpu) &&
-          quantity(container.resources.limits.cpu).isLessThan(quantity(container.resources.requests.cpu)) &&
-          (!has(object.metadata.ownerReferences) || !variables.hasController2) &&
-          container.resources.limits.cpu != '0' &&
-          !has(object.spec.resources) &&
-          !('kubernetes.io/config.mirror' in object.metadata.?annotations.orValue([])) &&
-          container.resources.requests.cpu !=
-          (
+            }
+          ) +
+          variables.startingContainers.transformList(i_, container,
+            has(container.resources.?limits.cpu) &&
             quantity(container.resources.limits.cpu).isLessThan(quantity('100m')) &&
-            !variables.hasController
-            ? '100m'
-            : container.resources.limits.cpu
-          ) &&
-          (oldObject == null || container.name in variables.containersWithNew),
-          {
-            'op': dyn('add'),
-            'path': dyn(variables.pointers[i_] + '/resources/requests/cpu'),
-            'value': dyn(
-              quantity(container.resources.limits.cpu).isLessThan(quantity('100m')) &&
-              !variables.hasController
-              ? '100m'
-              : container.resources.limits.cpu
-            )
-          }
-        ) +
-        variables.startingContainers.transformList(i_, container,
-          has(container.resources.?requests.memory) &&
-          has(container.resources.?limits.memory) &&
-          quantity(container.resources.limits.memory).isLessThan(
-            quantity(container.resources.requests.memory)
-          ) &&
-          (!has(object.metadata.ownerReferences) || !variables.hasController2) &&
-          container.resources.limits.memory != '0' &&
-          !has(object.spec.resources) &&
-          !('kubernetes.io/config.mirror' in object.metadata.?annotations.orValue([])) &&
-          container.resources.requests.memory !=
-          (
+            (!has(object.metadata.ownerReferences) || !variables.hasController2) &&
+            container.resources.limits.cpu != '0' &&
+            container.resources.limits.cpu != '100m' &&
+            !has(object.spec.resources) &&
+            !('kubernetes.io/config.mirror' in object.metadata.?annotations.orValue([])),
+            {
+              'op': dyn('add'),
+              'path': dyn(variables.pointers[i_] + '/resources/limits/cpu'),
+              'value': dyn('100m')
+            }
+          ) +
+          variables.startingContainers.transformList(i_, container,
+            has(container.resources.?limits.memory) &&
             quantity(container.resources.limits.memory).isLessThan(quantity('100Mi')) &&
-            !variables.hasController
-            ? '100Mi'
-            : container.resources.limits.memory
-          ) &&
-          (oldObject == null || container.name in variables.containersWithNew),
-          {
-            'op': dyn('add'),
-            'path': dyn(variables.pointers[i_] + '/resources/requests/memory'),
-            'value': dyn(
-              quantity(container.resources.limits.memory).isLessThan(quantity('100Mi')) &&
-              !variables.hasController
-              ? '100Mi'
-              : container.resources.limits.memory
-            )
-          }
-        ) +
-        variables.startingContainers.transformList(i_, container,
-          has(container.resources.?limits.cpu) &&
-          quantity(container.resources.limits.cpu).isLessThan(quantity('100m')) &&
-          (!has(object.metadata.ownerReferences) || !variables.hasController2) &&
-          container.resources.limits.cpu != '0' &&
-          container.resources.limits.cpu != '100m' &&
-          !has(object.spec.resources) &&
-          !('kubernetes.io/config.mirror' in object.metadata.?annotations.orValue([])) &&
-          (oldObject == null || container.name in variables.containersWithNew),
-          {
-            'op': dyn('add'),
-            'path': dyn(variables.pointers[i_] + '/resources/limits/cpu'),
-            'value': dyn('100m')
-          }
-        ) +
-        variables.startingContainers.transformList(i_, container,
-          has(container.resources.?limits.memory) &&
-          quantity(container.resources.limits.memory).isLessThan(quantity('100Mi')) &&
-          (!has(object.metadata.ownerReferences) || !variables.hasController2) &&
-          container.resources.limits.memory != '0' &&
-          container.resources.limits.memory != '100Mi' &&
-          !has(object.spec.resources) &&
-          !('kubernetes.io/config.mirror' in object.metadata.?annotations.orValue([])) &&
-          (oldObject == null || container.name in variables.containersWithNew),
-          {
-            'op': dyn('add'),
-            'path': dyn(variables.pointers[i_] + '/resources/limits/memory'),
-            'value': dyn('100Mi')
-          }
-        )
-    - name: resourceRequestsPatchPart3
-      expression: |-
-        variables.startingContainers.transformList(i_, container,
-          !has(container.resources.?limits.cpu) &&
-          !has(container.resources.?requests.cpu) &&
-          (!has(object.metadata.ownerReferences) || !variables.hasController2) &&
-          !(container.name in variables.unlimited) &&
-          !has(object.spec.resources) &&
-          !('kubernetes.io/config.mirror' in object.metadata.?annotations.orValue([])) &&
-          (oldObject == null || container.name in variables.containersWithNew),
-          {
-            'op': dyn('add'),
-            'path': dyn(variables.pointers[i_] + '/resources/limits/cpu'),
-            'value': dyn('250m')
-          }
-        ) +
-        variables.startingContainers.transformList(i_, container,
-          !has(container.resources.?limits.memory) &&
-          !has(container.resources.?requests.memory) &&
-          (!has(object.metadata.ownerReferences) || !variables.hasController2) &&
-          !(container.name in variables.unlimited2) &&
-          !has(object.spec.resources) &&
-          !('kubernetes.io/config.mirror' in object.metadata.?annotations.orValue([])) &&
-          (oldObject == null || container.name in variables.containersWithNew),
-          {
-            'op': dyn('add'),
-            'path': dyn(variables.pointers[i_] + '/resources/limits/memory'),
-            'value': dyn('512Mi')
-          }
-        )
-    - name: madeByKubernetes
-      expression: |-
-        request.userInfo.?username.orValue('').matches(
-          '^system:(kube-controller-manager|serviceaccount:kube-system:(cronjob|daemon-set|deployment|job|replicaset|replication|statefulset)-controller)$'
-        ) ||
-        'system:nodes' in request.userInfo.?groups.orValue([])
-    - name: resourceRequestsApplies
-      expression: '!variables.madeByKubernetes'
-    - name: resourceRequestsPatch
-      expression: |-
-        // prod/resource-requests
-        variables.resourceRequestsApplies
-        ? variables.resourceRequestsPatchPart +
-          variables.resourceRequestsPatchPart2 +
-          variables.resourceRequestsPatchPart3
+            (!has(object.metadata.ownerReferences) || !variables.hasController2) &&
+            container.resources.limits.memory != '0' &&
+            container.resources.limits.memory != '100Mi' &&
+            !has(object.spec.resources) &&
+            !('kubernetes.io/config.mirror' in object.metadata.?annotations.orValue([])),
+            {
+              'op': dyn('add'),
+              'path': dyn(variables.pointers[i_] + '/resources/limits/memory'),
+              'value': dyn('100Mi')
+            }
+          ) +
+          variables.startingContainers.transformList(i_, container,
+            !has(container.resources.?limits.cpu) &&
+            !has(container.resources.?requests.cpu) &&
+            (!has(object.metadata.ownerReferences) || !variables.hasController2) &&
+            !has(object.spec.resources) &&
+            !('kubernetes.io/config.mirror' in object.metadata.?annotations.orValue([])),
+            {
+              'op': dyn('add'),
+              'path': dyn(variables.pointers[i_] + '/resources/limits/cpu'),
+              'value': dyn('250m')
+            }
+          ) +
+          variables.startingContainers.transformList(i_, container,
+            !has(container.resources.?limits.memory) &&
+            !has(container.resources.?requests.memory) &&
+            (!has(object.metadata.ownerReferences) || !variables.hasController2) &&
+            !has(object.spec.resources) &&
+            !('kubernetes.io/config.mirror' in object.metadata.?annotations.orValue([])),
+            {
+              'op': dyn('add'),
+              'path': dyn(variables.pointers[i_] + '/resources/limits/memory'),
+              'value': dyn('512Mi')
+            }
+          )
         : []
     - name: parents
       expression: |-
@@ -282,7 +236,6 @@ spec:
           ) &&
           !has(object.spec.resources) &&
           !('kubernetes.io/config.mirror' in object.metadata.?annotations.orValue([])) &&
-          (oldObject == null || container.name in variables.containersWithNew) &&
           variables.resourceRequestsApplies,
           {'op': dyn('add'), 'path': dyn(variables.pointers[i_] + '/resources/requests'), 'value': dyn({})}
         ) +
@@ -291,18 +244,15 @@ spec:
           (
             (
               !has(container.resources.?requests.cpu) &&
-              (!has(object.metadata.ownerReferences) || !variables.hasController2) &&
-              !(container.name in variables.unlimited)
+              (!has(object.metadata.ownerReferences) || !variables.hasController2)
             ) ||
             (
               !has(container.resources.?requests.memory) &&
-              (!has(object.metadata.ownerReferences) || !variables.hasController2) &&
-              !(container.name in variables.unlimited2)
+              (!has(object.metadata.ownerReferences) || !variables.hasController2)
             )
           ) &&
           !has(object.spec.resources) &&
           !('kubernetes.io/config.mirror' in object.metadata.?annotations.orValue([])) &&
-          (oldObject == null || container.name in variables.containersWithNew) &&
           variables.resourceRequestsApplies,
           {'op': dyn('add'), 'path': dyn(variables.pointers[i_] + '/resources/limits'), 'value': dyn({})}
         )
@@ -441,8 +391,17 @@ spec:
           ) &&
           (
             !has(request.userInfo.username) ||
-            !request.userInfo.username.matches(
-              '^system:(kube-controller-manager|serviceaccount:kube-system:(cronjob|daemon-set|deployment|job|replicaset|replication|statefulset)-controller)$'
+            !(
+              request.userInfo.username in
+              [
+                'system:kube-controller-manager', 'system:serviceaccount:kube-system:cronjob-controller',
+                'system:serviceaccount:kube-system:daemon-set-controller',
+                'system:serviceaccount:kube-system:deployment-controller',
+                'system:serviceaccount:kube-system:job-controller',
+                'system:serviceaccount:kube-system:replicaset-controller',
+                'system:serviceaccount:kube-system:replication-controller',
+                'system:serviceaccount:kube-system:statefulset-controller'
+              ]
             )
           ) &&
           !('system:nodes' in request.userInfo.?groups.orValue([])) &&
@@ -458,8 +417,17 @@ spec:
         // prod/resource-requests
         (
           !has(request.userInfo.username) ||
-          !request.userInfo.username.matches(
-            '^system:(kube-controller-manager|serviceaccount:kube-system:(cronjob|daemon-set|deployment|job|replicaset|replication|statefulset)-controller)$'
+          !(
+            request.userInfo.username in
+            [
+              'system:kube-controller-manager', 'system:serviceaccount:kube-system:cronjob-controller',
+              'system:serviceaccount:kube-system:daemon-set-controller',
+              'system:serviceaccount:kube-system:deployment-controller',
+              'system:serviceaccount:kube-system:job-controller',
+              'system:serviceaccount:kube-system:replicaset-controller',
+              'system:serviceaccount:kube-system:replication-controller',
+              'system:serviceaccount:kube-system:statefulset-controller'
+            ]
           )
         ) &&
         !('system:nodes' in request.userInfo.?groups.orValue([]))

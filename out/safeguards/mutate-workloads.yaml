@@ -51,15 +51,19 @@ spec:
         object.spec.template.metadata.?labels[?'kubernetes.azure.com/managedby'].orValue('') != 'aks'
     - name: templateIsNew
       expression: oldObject == null || object.?spec.?template != oldObject.?spec.?template
-    - name: podLabels
-      expression: object.spec.template.metadata.?labels.orValue({})
     - name: samePods
       expression: |-
-        'app' in variables.podLabels
-        ? dyn({'matchLabels': {'app': variables.podLabels.app}})
+        'app' in object.spec.template.metadata.?labels.orValue({})
+        ? dyn({'matchLabels': {'app': object.spec.template.metadata.?labels.orValue({}).app}})
         : (
-          'app.kubernetes.io/name' in variables.podLabels
-          ? dyn({'matchLabels': {'app.kubernetes.io/name': variables.podLabels['app.kubernetes.io/name']}})
+          'app.kubernetes.io/name' in object.spec.template.metadata.?labels.orValue({})
+          ? dyn(
+            {
+              'matchLabels': {
+                'app.kubernetes.io/name': object.spec.template.metadata.?labels.orValue({})['app.kubernetes.io/name']
+              }
+            }
+          )
           : (
             size(object.metadata.?name.orValue('')) > 0 && size(object.metadata.name) <= 63
             ? dyn({'matchLabels': {'default-antiaffinity-applabel': object.metadata.name}})
@@ -79,18 +83,22 @@ spec:
             )
           )
         )
-    - name: madeByKubernetes
-      expression: |-
-        request.userInfo.?username.orValue('').matches(
-          '^system:(kube-controller-manager|serviceaccount:kube-system:(cronjob|daemon-set|deployment|job|replicaset|replication|statefulset)-controller)$'
-        )
-    - name: antiAffinityApplies
-      expression: '!variables.madeByKubernetes'
     - name: antiAffinityPatch
       expression: |-
         // prod/anti-affinity
         request.kind.kind in ['ReplicationController', 'Deployment', 'ReplicaSet', 'StatefulSet'] &&
-        variables.antiAffinityApplies &&
+        !(
+          request.userInfo.?username.orValue('') in
+          [
+            'system:kube-controller-manager', 'system:serviceaccount:kube-system:cronjob-controller',
+            'system:serviceaccount:kube-system:daemon-set-controller',
+            'system:serviceaccount:kube-system:deployment-controller',
+            'system:serviceaccount:kube-system:job-controller',
+            'system:serviceaccount:kube-system:replicaset-controller',
+            'system:serviceaccount:kube-system:replication-controller',
+            'system:serviceaccount:kube-system:statefulset-controller'
+          ]
+        ) &&
         (
           request.kind.kind != 'ReplicaSet' ||
           object.metadata.?ownerReferences.orValue([]).all(owner, !owner.?controller.orValue(false))
@@ -301,206 +309,205 @@ spec:
         oldObject == null
         ? []
         : variables.oldStartingContainers.filter(c, !has(c.resources.?limits.memory)).map(c, c.name)
-    - name: resourceRequestsPatchPart
+    - name: resourceRequestsPatch
       expression: |-
-        variables.startingContainers.transformList(i_, container,
-          !has(container.resources.?requests.cpu) &&
-          (!has(container.resources.?limits.cpu) || container.resources.limits.cpu != '0') &&
-          !has(object.spec.template.spec.resources) &&
-          variables.templateIsNew2,
-          {
-            'op': dyn('add'),
-            'path': dyn(variables.pointers[i_] + '/resources/requests/cpu'),
-            'value': dyn(
-              has(container.resources.?limits.cpu)
-              ? (
+        // prod/resource-requests
+        !(
+          request.userInfo.?username.orValue('') in
+          [
+            'system:kube-controller-manager', 'system:serviceaccount:kube-system:cronjob-controller',
+            'system:serviceaccount:kube-system:daemon-set-controller',
+            'system:serviceaccount:kube-system:deployment-controller',
+            'system:serviceaccount:kube-system:job-controller',
+            'system:serviceaccount:kube-system:replicaset-controller',
+            'system:serviceaccount:kube-system:replication-controller',
+            'system:serviceaccount:kube-system:statefulset-controller'
+          ]
+        ) &&
+        (
+          request.kind.kind != 'ReplicaSet' ||
+          object.metadata.?ownerReferences.orValue([]).all(owner, !owner.?controller.orValue(false))
+        )
+        ? variables.startingContainers.transformList(i_, container,
+            !has(container.resources.?requests.cpu) &&
+            (!has(container.resources.?limits.cpu) || container.resources.limits.cpu != '0') &&
+            !has(object.spec.template.spec.resources) &&
+            variables.templateIsNew2,
+            {
+              'op': dyn('add'),
+              'path': dyn(variables.pointers[i_] + '/resources/requests/cpu'),
+              'value': dyn(
+                has(container.resources.?limits.cpu)
+                ? (
+                  quantity(container.resources.limits.cpu).isLessThan(quantity('100m')) &&
+                  !variables.hasController
+                  ? '100m'
+                  : container.resources.limits.cpu
+                )
+                : '250m'
+              )
+            }
+          ) +
+          variables.startingContainers.transformList(i_, container,
+            !has(container.resources.?requests.memory) &&
+            (!has(container.resources.?limits.memory) || container.resources.limits.memory != '0') &&
+            !has(object.spec.template.spec.resources) &&
+            variables.templateIsNew2,
+            {
+              'op': dyn('add'),
+              'path': dyn(variables.pointers[i_] + '/resources/requests/memory'),
+              'value': dyn(
+                has(container.resources.?limits.memory)
+                ? (
+                  quantity(container.resources.limits.memory).isLessThan(quantity('100Mi')) &&
+                  !variables.hasController
+                  ? '100Mi'
+                  : container.resources.limits.memory
+                )
+                : '512Mi'
+              )
+            }
+          ) +
+          variables.startingContainers.transformList(i_, container,
+            has(container.resources.?requests.cpu) &&
+            quantity(container.resources.requests.cpu).isLessThan(quantity('100m')) &&
+            (!has(object.metadata.ownerReferences) || !variables.hasController2) &&
+            (!has(container.resources.?limits.cpu) || container.resources.limits.cpu != '0') &&
+            !has(object.spec.template.spec.resources) &&
+            container.resources.requests.cpu != '100m' &&
+            variables.templateIsNew2,
+            {
+              'op': dyn('add'),
+              'path': dyn(variables.pointers[i_] + '/resources/requests/cpu'),
+              'value': dyn('100m')
+            }
+          ) +
+          variables.startingContainers.transformList(i_, container,
+            has(container.resources.?requests.memory) &&
+            quantity(container.resources.requests.memory).isLessThan(quantity('100Mi')) &&
+            (!has(object.metadata.ownerReferences) || !variables.hasController2) &&
+            (!has(container.resources.?limits.memory) || container.resources.limits.memory != '0') &&
+            !has(object.spec.template.spec.resources) &&
+            container.resources.requests.memory != '100Mi' &&
+            variables.templateIsNew2,
+            {
+              'op': dyn('add'),
+              'path': dyn(variables.pointers[i_] + '/resources/requests/memory'),
+              'value': dyn('100Mi')
+            }
+          ) +
+          variables.startingContainers.transformList(i_, container,
+            has(container.resources.?requests.cpu) &&
+            has(container.resources.?limits.cpu) &&
+            quantity(container.resources.limits.cpu).isLessThan(quantity(container.resources.requests.cpu)) &&
+            (!has(object.metadata.ownerReferences) || !variables.hasController2) &&
+            container.resources.limits.cpu != '0' &&
+            !has(object.spec.template.spec.resources) &&
+            container.resources.requests.cpu !=
+            (
+              quantity(container.resources.limits.cpu).isLessThan(quantity('100m')) &&
+              !variables.hasController
+              ? '100m'
+              : container.resources.limits.cpu
+            ) &&
+            variables.templateIsNew2,
+            {
+              'op': dyn('add'),
+              'path': dyn(variables.pointers[i_] + '/resources/requests/cpu'),
+              'value': dyn(
                 quantity(container.resources.limits.cpu).isLessThan(quantity('100m')) &&
                 !variables.hasController
                 ? '100m'
                 : container.resources.limits.cpu
               )
-              : '250m'
-            )
-          }
-        ) +
-        variables.startingContainers.transformList(i_, container,
-          !has(container.resources.?requests.memory) &&
-          (!has(container.resources.?limits.memory) || container.resources.limits.memory != '0') &&
-          !has(object.spec.template.spec.resources) &&
-          variables.templateIsNew2,
-          {
-            'op': dyn('add'),
-            'path': dyn(variables.pointers[i_] + '/resources/requests/memory'),
-            'value': dyn(
-              has(container.resources.?limits.memory)
-              ? (
+            }
+          ) +
+          variables.startingContainers.transformList(i_, container,
+            has(container.resources.?requests.memory) &&
+            has(container.resources.?limits.memory) &&
+            quantity(container.resources.limits.memory).isLessThan(
+              quantity(container.resources.requests.memory)
+            ) &&
+            (!has(object.metadata.ownerReferences) || !variables.hasController2) &&
+            container.resources.limits.memory != '0' &&
+            !has(object.spec.template.spec.resources) &&
+            container.resources.requests.memory !=
+            (
+              quantity(container.resources.limits.memory).isLessThan(quantity('100Mi')) &&
+              !variables.hasController
+              ? '100Mi'
+              : container.resources.limits.memory
+            ) &&
+            variables.templateIsNew2,
+            {
+              'op': dyn('add'),
+              'path': dyn(variables.pointers[i_] + '/resources/requests/memory'),
+              'value': dyn(
                 quantity(container.resources.limits.memory).isLessThan(quantity('100Mi')) &&
                 !variables.hasController
                 ? '100Mi'
                 : container.resources.limits.memory
               )
-              : '512Mi'
-            )
-          }
-        ) +
-        variables.startingContainers.transformList(i_, container,
-          has(container.resources.?requests.cpu) &&
-          quantity(container.resources.requests.cpu).isLessThan(quantity('100m')) &&
-          (!has(object.metadata.ownerReferences) || !variables.hasController2) &&
-          (!has(container.resources.?limits.cpu) || container.resources.limits.cpu != '0') &&
-          !has(object.spec.template.spec.resources) &&
-          container.resources.requests.cpu != '100m' &&
-          variables.templateIsNew2,
-          {
-            'op': dyn('add'),
-            'path': dyn(variables.pointers[i_] + '/resources/requests/cpu'),
-            'value': dyn('100m')
-          }
-        ) +
-        variables.startingContainers.transformList(i_, container,
-          has(container.resources.?requests.memory) &&
-          quantity(container.resources.requests.memory).isLessThan(quantity('100Mi')) &&
-          (!has(object.metadata.ownerReferences) || !variables.hasController2) &&
-          (!has(container.resources.?limits.memory) || container.resources.limits.memory != '0') &&
-          !has(object.spec.template.spec.resources) &&
-          container.resources.requests.memory != '100Mi' &&
-          variables.templateIsNew2,
-          {
-            'op': dyn('add'),
-            'path': dyn(variables.pointers[i_] + '/resources/requests/memory'),
-            'value': dyn('100Mi')
-          }
-        ) +
-        variables.startingContainers.transformList(i_, container,
-          has(container.resources.?requests.cpu) &&
-          has(container.resources.?limits.cpu) &&
-          quantity(container.resources.limits.cpu).isLessThan(quantity(container.resources.requests.cpu)) &&
-          (!has(object.metadata.ownerReferences) || !variables.hasController2) &&
-          container.resources.limits.cpu != '0' &&
-          !has(object.spec.template.spec.resources) &&
-          container.resources.requests.cpu !=
-          (
+            }
+          ) +
+          variables.startingContainers.transformList(i_, container,
+            has(container.resources.?limits.cpu) &&
             quantity(container.resources.limits.cpu).isLessThan(quantity('100m')) &&
-            !variables.hasController
-            ? '100m'
-            : container.resources.limits.cpu
-          ) &&
-          variables.templateIsNew2,
-          {
-            'op': dyn('add'),
-            'path': dyn(variables.pointers[i_] + '/resources/requests/cpu'),
-            'value': dyn(
-              quantity(container.resources.limits.cpu).isLessThan(quantity('100m')) &&
-              !variables.hasController
-              ? '100m'
-              : container.resources.limits.cpu
-            )
-          }
-        )
-    - name: resourceRequestsPatchPart2
-      expression: |-
-        variables.startingContainers.transformList(i_, container,
-          has(container.resources.?requests.memory) &&
-          has(container.resources.?limits.memory) &&
-          quantity(container.resources.limits.memory).isLessThan(
-            quantity(container.resources.requests.memory)
-          ) &&
-          (!has(object.metadata.ownerReferences) || !variables.hasController2) &&
-          container.resources.limits.memory != '0' &&
-          !has(object.spec.template.spec.resources) &&
-          container.resources.requests.memory !=
-          (
+            (!has(object.metadata.ownerReferences) || !variables.hasController2) &&
+            container.resources.limits.cpu != '0' &&
+            container.resources.limits.cpu != '100m' &&
+            !has(object.spec.template.spec.resources) &&
+            variables.templateIsNew2,
+            {
+              'op': dyn('add'),
+              'path': dyn(variables.pointers[i_] + '/resources/limits/cpu'),
+              'value': dyn('100m')
+            }
+          ) +
+          variables.startingContainers.transformList(i_, container,
+            has(container.resources.?limits.memory) &&
             quantity(container.resources.limits.memory).isLessThan(quantity('100Mi')) &&
-            !variables.hasController
-            ? '100Mi'
-            : container.resources.limits.memory
-          ) &&
-          variables.templateIsNew2,
-          {
-            'op': dyn('add'),
-            'path': dyn(variables.pointers[i_] + '/resources/requests/memory'),
-            'value': dyn(
-              quantity(container.resources.limits.memory).isLessThan(quantity('100Mi')) &&
-              !variables.hasController
-              ? '100Mi'
-              : container.resources.limits.memory
-            )
-          }
-        ) +
-        variables.startingContainers.transformList(i_, container,
-          has(container.resources.?limits.cpu) &&
-          quantity(container.resources.limits.cpu).isLessThan(quantity('100m')) &&
-          (!has(object.metadata.ownerReferences) || !variables.hasController2) &&
-          container.resources.limits.cpu != '0' &&
-          container.resources.limits.cpu != '100m' &&
-          !has(object.spec.template.spec.resources) &&
-          variables.templateIsNew2,
-          {
-            'op': dyn('add'),
-            'path': dyn(variables.pointers[i_] + '/resources/limits/cpu'),
-            'value': dyn('100m')
-          }
-        ) +
-        variables.startingContainers.transformList(i_, container,
-          has(container.resources.?limits.memory) &&
-          quantity(container.resources.limits.memory).isLessThan(quantity('100Mi')) &&
-          (!has(object.metadata.ownerReferences) || !variables.hasController2) &&
-          container.resources.limits.memory != '0' &&
-          container.resources.limits.memory != '100Mi' &&
-          !has(object.spec.template.spec.resources) &&
-          variables.templateIsNew2,
-          {
-            'op': dyn('add'),
-            'path': dyn(variables.pointers[i_] + '/resources/limits/memory'),
-            'value': dyn('100Mi')
-          }
-        ) +
-        variables.startingContainers.transformList(i_, container,
-          !has(container.resources.?limits.cpu) &&
-          !has(container.resources.?requests.cpu) &&
-          (!has(object.metadata.ownerReferences) || !variables.hasController2) &&
-          !(container.name in variables.unlimited) &&
-          !has(object.spec.template.spec.resources) &&
-          variables.templateIsNew2,
-          {
-            'op': dyn('add'),
-            'path': dyn(variables.pointers[i_] + '/resources/limits/cpu'),
-            'value': dyn('250m')
-          }
-        ) +
-        variables.startingContainers.transformList(i_, container,
-          !has(container.resources.?limits.memory) &&
-          !has(container.resources.?requests.memory) &&
-          (!has(object.metadata.ownerReferences) || !variables.hasController2) &&
-          !(container.name in variables.unlimited2) &&
-          !has(object.spec.template.spec.resources) &&
-          variables.templateIsNew2,
-          {
-            'op': dyn('add'),
-            'path': dyn(variables.pointers[i_] + '/resources/limits/memory'),
-            'value': dyn('512Mi')
-          }
-        )
-    - name: resourceRequestsPatch
-      expression: |-
-        // prod/resource-requests
-        variables.antiAffinityApplies &&
-        (
-          request.kind.kind != 'ReplicaSet' ||
-          object.metadata.?ownerReferences.orValue([]).all(owner, !owner.?controller.orValue(false))
-        )
-        ? variables.resourceRequestsPatchPart + variables.resourceRequestsPatchPart2
+            (!has(object.metadata.ownerReferences) || !variables.hasController2) &&
+            container.resources.limits.memory != '0' &&
+            container.resources.limits.memory != '100Mi' &&
+            !has(object.spec.template.spec.resources) &&
+            variables.templateIsNew2,
+            {
+              'op': dyn('add'),
+              'path': dyn(variables.pointers[i_] + '/resources/limits/memory'),
+              'value': dyn('100Mi')
+            }
+          ) +
+          variables.startingContainers.transformList(i_, container,
+            !has(container.resources.?limits.cpu) &&
+            !has(container.resources.?requests.cpu) &&
+            (!has(object.metadata.ownerReferences) || !variables.hasController2) &&
+            !(container.name in variables.unlimited) &&
+            !has(object.spec.template.spec.resources) &&
+            variables.templateIsNew2,
+            {
+              'op': dyn('add'),
+              'path': dyn(variables.pointers[i_] + '/resources/limits/cpu'),
+              'value': dyn('250m')
+            }
+          ) +
+          variables.startingContainers.transformList(i_, container,
+            !has(container.resources.?limits.memory) &&
+            !has(container.resources.?requests.memory) &&
+            (!has(object.metadata.ownerReferences) || !variables.hasController2) &&
+            !(container.name in variables.unlimited2) &&
+            !has(object.spec.template.spec.resources) &&
+            variables.templateIsNew2,
+            {
+              'op': dyn('add'),
+              'path': dyn(variables.pointers[i_] + '/resources/limits/memory'),
+              'value': dyn('512Mi')
+            }
+          )
         : []
     - name: changes
       expression: variables.antiAffinityPatch + variables.resourceRequestsPatch
-    - name: madeByKubernetes2
-      expression: |-
-        request.userInfo.username.matches(
-          '^system:(kube-controller-manager|serviceaccount:kube-system:(cronjob|daemon-set|deployment|job|replicaset|replication|statefulset)-controller)$'
-        )
-    - name: antiAffinityApplies2
-      expression: '!variables.madeByKubernetes2'
-    - name: parentsPart
+    - name: parents
       expression: |-
         (
           !has(object.spec.template.metadata.labels) &&
@@ -510,7 +517,21 @@ spec:
           size(object.metadata.name) <= 63 &&
           variables.templateIsNew &&
           request.kind.kind in ['ReplicationController', 'Deployment', 'ReplicaSet', 'StatefulSet'] &&
-          (!has(request.userInfo.username) || variables.antiAffinityApplies2) &&
+          (
+            !has(request.userInfo.username) ||
+            !(
+              request.userInfo.username in
+              [
+                'system:kube-controller-manager', 'system:serviceaccount:kube-system:cronjob-controller',
+                'system:serviceaccount:kube-system:daemon-set-controller',
+                'system:serviceaccount:kube-system:deployment-controller',
+                'system:serviceaccount:kube-system:job-controller',
+                'system:serviceaccount:kube-system:replicaset-controller',
+                'system:serviceaccount:kube-system:replication-controller',
+                'system:serviceaccount:kube-system:statefulset-controller'
+              ]
+            )
+          ) &&
           (
             !has(object.metadata.ownerReferences) ||
             request.kind.kind != 'ReplicaSet' ||
@@ -524,7 +545,21 @@ spec:
           variables.needsSpreading &&
           variables.templateIsNew &&
           request.kind.kind in ['ReplicationController', 'Deployment', 'ReplicaSet', 'StatefulSet'] &&
-          (!has(request.userInfo.username) || variables.antiAffinityApplies2) &&
+          (
+            !has(request.userInfo.username) ||
+            !(
+              request.userInfo.username in
+              [
+                'system:kube-controller-manager', 'system:serviceaccount:kube-system:cronjob-controller',
+                'system:serviceaccount:kube-system:daemon-set-controller',
+                'system:serviceaccount:kube-system:deployment-controller',
+                'system:serviceaccount:kube-system:job-controller',
+                'system:serviceaccount:kube-system:replicaset-controller',
+                'system:serviceaccount:kube-system:replication-controller',
+                'system:serviceaccount:kube-system:statefulset-controller'
+              ]
+            )
+          ) &&
           (
             !has(object.metadata.ownerReferences) ||
             request.kind.kind != 'ReplicaSet' ||
@@ -538,7 +573,21 @@ spec:
           variables.needsSpreading &&
           variables.templateIsNew &&
           request.kind.kind in ['ReplicationController', 'Deployment', 'ReplicaSet', 'StatefulSet'] &&
-          (!has(request.userInfo.username) || variables.antiAffinityApplies2) &&
+          (
+            !has(request.userInfo.username) ||
+            !(
+              request.userInfo.username in
+              [
+                'system:kube-controller-manager', 'system:serviceaccount:kube-system:cronjob-controller',
+                'system:serviceaccount:kube-system:daemon-set-controller',
+                'system:serviceaccount:kube-system:deployment-controller',
+                'system:serviceaccount:kube-system:job-controller',
+                'system:serviceaccount:kube-system:replicaset-controller',
+                'system:serviceaccount:kube-system:replication-controller',
+                'system:serviceaccount:kube-system:statefulset-controller'
+              ]
+            )
+          ) &&
           (
             !has(object.metadata.ownerReferences) ||
             request.kind.kind != 'ReplicaSet' ||
@@ -558,7 +607,21 @@ spec:
           variables.needsSpreading &&
           variables.templateIsNew &&
           request.kind.kind in ['ReplicationController', 'Deployment', 'ReplicaSet', 'StatefulSet'] &&
-          (!has(request.userInfo.username) || variables.antiAffinityApplies2) &&
+          (
+            !has(request.userInfo.username) ||
+            !(
+              request.userInfo.username in
+              [
+                'system:kube-controller-manager', 'system:serviceaccount:kube-system:cronjob-controller',
+                'system:serviceaccount:kube-system:daemon-set-controller',
+                'system:serviceaccount:kube-system:deployment-controller',
+                'system:serviceaccount:kube-system:job-controller',
+                'system:serviceaccount:kube-system:replicaset-controller',
+                'system:serviceaccount:kube-system:replication-controller',
+                'system:serviceaccount:kube-system:statefulset-controller'
+              ]
+            )
+          ) &&
           (
             !has(object.metadata.ownerReferences) ||
             request.kind.kind != 'ReplicaSet' ||
@@ -578,7 +641,21 @@ spec:
           variables.needsSpreading &&
           variables.templateIsNew &&
           request.kind.kind in ['ReplicationController', 'Deployment', 'ReplicaSet', 'StatefulSet'] &&
-          (!has(request.userInfo.username) || variables.antiAffinityApplies2) &&
+          (
+            !has(request.userInfo.username) ||
+            !(
+              request.userInfo.username in
+              [
+                'system:kube-controller-manager', 'system:serviceaccount:kube-system:cronjob-controller',
+                'system:serviceaccount:kube-system:daemon-set-controller',
+                'system:serviceaccount:kube-system:deployment-controller',
+                'system:serviceaccount:kube-system:job-controller',
+                'system:serviceaccount:kube-system:replicaset-controller',
+                'system:serviceaccount:kube-system:replication-controller',
+                'system:serviceaccount:kube-system:statefulset-controller'
+              ]
+            )
+          ) &&
           (
             !has(object.metadata.ownerReferences) ||
             request.kind.kind != 'ReplicaSet' ||
@@ -605,16 +682,28 @@ spec:
           ) &&
           !has(object.spec.template.spec.resources) &&
           variables.templateIsNew2 &&
-          (!has(request.userInfo.username) || variables.antiAffinityApplies2) &&
+          (
+            !has(request.userInfo.username) ||
+            !(
+              request.userInfo.username in
+              [
+                'system:kube-controller-manager', 'system:serviceaccount:kube-system:cronjob-controller',
+                'system:serviceaccount:kube-system:daemon-set-controller',
+                'system:serviceaccount:kube-system:deployment-controller',
+                'system:serviceaccount:kube-system:job-controller',
+                'system:serviceaccount:kube-system:replicaset-controller',
+                'system:serviceaccount:kube-system:replication-controller',
+                'system:serviceaccount:kube-system:statefulset-controller'
+              ]
+            )
+          ) &&
           (
             !has(object.metadata.ownerReferences) ||
             request.kind.kind != 'ReplicaSet' ||
             object.metadata.ownerReferences.all(owner, !owner.?controller.orValue(false))
           ),
           {'op': dyn('add'), 'path': dyn(variables.pointers[i_] + '/resources/requests'), 'value': dyn({})}
-        )
-    - name: parentsPart2
-      expression: |-
+        ) +
         variables.startingContainers.transformList(i_, container,
           !has(container.resources.limits) &&
           (
@@ -631,7 +720,21 @@ spec:
           ) &&
           !has(object.spec.template.spec.resources) &&
           variables.templateIsNew2 &&
-          (!has(request.userInfo.username) || variables.antiAffinityApplies2) &&
+          (
+            !has(request.userInfo.username) ||
+            !(
+              request.userInfo.username in
+              [
+                'system:kube-controller-manager', 'system:serviceaccount:kube-system:cronjob-controller',
+                'system:serviceaccount:kube-system:daemon-set-controller',
+                'system:serviceaccount:kube-system:deployment-controller',
+                'system:serviceaccount:kube-system:job-controller',
+                'system:serviceaccount:kube-system:replicaset-controller',
+                'system:serviceaccount:kube-system:replication-controller',
+                'system:serviceaccount:kube-system:statefulset-controller'
+              ]
+            )
+          ) &&
           (
             !has(object.metadata.ownerReferences) ||
             request.kind.kind != 'ReplicaSet' ||
@@ -639,8 +742,6 @@ spec:
           ),
           {'op': dyn('add'), 'path': dyn(variables.pointers[i_] + '/resources/limits'), 'value': dyn({})}
         )
-    - name: parents
-      expression: variables.parentsPart + variables.parentsPart2
     - name: findings
       expression: |-
         (variables.antiAffinityPatch != [] ? [{'policy': 'prod', 'rule': 'anti-affinity'}] : []) +
@@ -656,60 +757,21 @@ spec:
   matchConditions:
     - name: gate
       expression: |-
-        // prod/anti-affinity
-        (
-          request.kind.kind in ['ReplicationController', 'Deployment', 'ReplicaSet', 'StatefulSet'] &&
-          (
-            !has(request.userInfo.username) ||
-            !request.userInfo.username.matches(
-              '^system:(kube-controller-manager|serviceaccount:kube-system:(cronjob|daemon-set|deployment|job|replicaset|replication|statefulset)-controller)$'
-            )
-          ) &&
-          (
-            !has(object.metadata.ownerReferences) ||
-            request.kind.kind != 'ReplicaSet' ||
-            object.metadata.ownerReferences.all(owner, !owner.?controller.orValue(false))
-          ) &&
-          (
-            !has(object.spec.template.spec.topologySpreadConstraints) ||
-            size(object.spec.template.spec.topologySpreadConstraints) <= 0
-          ) &&
-          (
-            !has(object.spec.template.spec.?affinity.podAntiAffinity) ||
-            (
-              (
-                !has(object.spec.template.spec.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution) ||
-                size(
-                  object.spec.template.spec.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution
-                ) <=
-                0
-              ) &&
-              (
-                !has(object.spec.template.spec.affinity.podAntiAffinity.preferredDuringSchedulingIgnoredDuringExecution) ||
-                size(
-                  object.spec.template.spec.affinity.podAntiAffinity.preferredDuringSchedulingIgnoredDuringExecution
-                ) <=
-                0
-              )
-            )
-          ) &&
-          request.kind.kind != 'ReplicationController' &&
-          (
-            !object.metadata.?labels[?'kubernetes.azure.com/managedby'].hasValue() ||
-            object.metadata.labels['kubernetes.azure.com/managedby'] != 'aks'
-          ) &&
-          (
-            !object.spec.template.metadata.?labels[?'kubernetes.azure.com/managedby'].hasValue() ||
-            object.spec.template.metadata.labels['kubernetes.azure.com/managedby'] != 'aks'
-          ) &&
-          (oldObject == null || object.?spec.?template != oldObject.?spec.?template)
-        ) ||
         // prod/resource-requests
         (
           (
             !has(request.userInfo.username) ||
-            !request.userInfo.username.matches(
-              '^system:(kube-controller-manager|serviceaccount:kube-system:(cronjob|daemon-set|deployment|job|replicaset|replication|statefulset)-controller)$'
+            !(
+              request.userInfo.username in
+              [
+                'system:kube-controller-manager', 'system:serviceaccount:kube-system:cronjob-controller',
+                'system:serviceaccount:kube-system:daemon-set-controller',
+                'system:serviceaccount:kube-system:deployment-controller',
+                'system:serviceaccount:kube-system:job-controller',
+                'system:serviceaccount:kube-system:replicaset-controller',
+                'system:serviceaccount:kube-system:replication-controller',
+                'system:serviceaccount:kube-system:statefulset-controller'
+              ]
             )
           ) &&
           (
@@ -844,6 +906,63 @@ spec:
             ) &&
             (oldObject == null || object.?spec.?template != oldObject.?spec.?template)
           )
+        ) ||
+        // prod/anti-affinity
+        (
+          request.kind.kind in ['ReplicationController', 'Deployment', 'ReplicaSet', 'StatefulSet'] &&
+          (
+            !has(request.userInfo.username) ||
+            !(
+              request.userInfo.username in
+              [
+                'system:kube-controller-manager', 'system:serviceaccount:kube-system:cronjob-controller',
+                'system:serviceaccount:kube-system:daemon-set-controller',
+                'system:serviceaccount:kube-system:deployment-controller',
+                'system:serviceaccount:kube-system:job-controller',
+                'system:serviceaccount:kube-system:replicaset-controller',
+                'system:serviceaccount:kube-system:replication-controller',
+                'system:serviceaccount:kube-system:statefulset-controller'
+              ]
+            )
+          ) &&
+          (
+            !has(object.metadata.ownerReferences) ||
+            request.kind.kind != 'ReplicaSet' ||
+            object.metadata.ownerReferences.all(owner, !owner.?controller.orValue(false))
+          ) &&
+          (
+            !has(object.spec.template.spec.topologySpreadConstraints) ||
+            size(object.spec.template.spec.topologySpreadConstraints) <= 0
+          ) &&
+          (
+            !has(object.spec.template.spec.?affinity.podAntiAffinity) ||
+            (
+              (
+                !has(object.spec.template.spec.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution) ||
+                size(
+                  object.spec.template.spec.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution
+                ) <=
+                0
+              ) &&
+              (
+                !has(object.spec.template.spec.affinity.podAntiAffinity.preferredDuringSchedulingIgnoredDuringExecution) ||
+                size(
+                  object.spec.template.spec.affinity.podAntiAffinity.preferredDuringSchedulingIgnoredDuringExecution
+                ) <=
+                0
+              )
+            )
+          ) &&
+          request.kind.kind != 'ReplicationController' &&
+          (
+            !object.metadata.?labels[?'kubernetes.azure.com/managedby'].hasValue() ||
+            object.metadata.labels['kubernetes.azure.com/managedby'] != 'aks'
+          ) &&
+          (
+            !object.spec.template.metadata.?labels[?'kubernetes.azure.com/managedby'].hasValue() ||
+            object.spec.template.metadata.labels['kubernetes.azure.com/managedby'] != 'aks'
+          ) &&
+          (oldObject == null || object.?spec.?template != oldObject.?spec.?template)
         )
   reinvocationPolicy: IfNeeded
 ---

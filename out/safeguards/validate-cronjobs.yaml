@@ -23,7 +23,13 @@ spec:
         scope: '*'
     matchPolicy: Equivalent
   validations:
-    - expression: size(variables.findings) == 0
+    - expression: |-
+        (
+          oldObject != null ||
+          variables.exceptions != [] ||
+          has(dyn(object).?spec.?jobTemplate.?spec.?template.?spec.os)
+        ) &&
+        size(variables.findings) == 0
       message: The request breaks a rule of this policy; admitc check tells which.
       messageExpression: |-
         [
@@ -34,28 +40,43 @@ spec:
               variables.findings[(i * size(variables.findings)) / 20]
             )
           ).map(f,
-            '[' + f.rule + '] ' + f.message.replace('\n', ' ').replace('\r', ' ').replace('\t', ' ')
+            '[' + f.rule + '] ' + f.message.replace('\n', ' ')
           ).join(
             '\n '
           )
         ].map(text,
-          size(bytes(text)) <= 4900
+          size(variables.findings) <= 128 && size(bytes(text)) <= 4900
           ? text
-          : [text.substring(0, size(bytes(text)) == size(text) ? 4900 : 1225)].map(head,
-            head.contains('\n') ? head.substring(0, head.lastIndexOf('\n')) : head + '...'
+          : [
+            size(bytes(text)) <= 4900
+            ? text
+            : [text.substring(0, size(bytes(text)) == size(text) ? 4900 : 1225)].map(head,
+              head.contains('\n') ? head.substring(0, head.lastIndexOf('\n')) : head + '...'
+            )[
+              0
+            ]
+          ].map(lines,
+            lines +
+            (
+              size(lines.split('\n')) < size(variables.findings)
+              ? '; and ' + string(size(variables.findings) - size(lines.split('\n'))) + ' more'
+              : ''
+            )
           )[
             0
           ]
-        ).map(lines,
-          lines.replace('\n', ';') +
-          (
-            size(lines.split('\n')) < size(variables.findings)
-            ? '; and ' + string(size(variables.findings) - size(lines.split('\n'))) + ' more'
-            : ''
-          )
         )[
           0
-        ]
+        ].replace(
+          '\n',
+          ';'
+        ).replace(
+          '\r',
+          ' '
+        ).replace(
+          '\t',
+          ' '
+        )
   failurePolicy: Fail
   matchConditions:
     - name: gate
@@ -63,8 +84,7 @@ spec:
         (
           oldObject == null ||
           request.?subResource.orValue('') != 'status' ||
-          object.metadata.?labels != oldObject.metadata.?labels ||
-          object.metadata.?annotations != oldObject.metadata.?annotations
+          object.metadata.?labels != oldObject.metadata.?labels
         ) &&
         (
           (
@@ -79,79 +99,6 @@ spec:
             !('ALL' in container.?securityContext.?capabilities.?drop.orValue([])) ||
             // prod/pss-privilege-escalation
             container.securityContext.?allowPrivilegeEscalation.orValue(true) ||
-            // prod/allowed-images
-            !container.image.matches(r'^registry\.example\.com/') ||
-            // prod/no-latest-tag
-            (
-              (!container.image.matches('^[^@]*:[^/@]+(@|$)') || container.image.endsWith(':latest')) &&
-              !container.image.contains('@')
-            ) ||
-            // prod/pss-capabilities
-            (
-              has(container.securityContext.capabilities.add) &&
-              container.securityContext.capabilities.add.exists(name, name != 'NET_BIND_SERVICE')
-            ) ||
-            // prod/pss-host-ports
-            (has(container.ports) && container.ports.exists(port, has(port.hostPort) && port.hostPort != 0)) ||
-            // prod/pss-host-probes
-            (
-              has(container.livenessProbe) &&
-              (
-                (has(container.livenessProbe.?httpGet.host) && container.livenessProbe.httpGet.host != '') ||
-                (
-                  has(container.livenessProbe.?tcpSocket.host) &&
-                  container.livenessProbe.tcpSocket.host != ''
-                )
-              )
-            ) ||
-            (
-              has(container.readinessProbe) &&
-              (
-                (has(container.readinessProbe.?httpGet.host) && container.readinessProbe.httpGet.host != '') ||
-                (
-                  has(container.readinessProbe.?tcpSocket.host) &&
-                  container.readinessProbe.tcpSocket.host != ''
-                )
-              )
-            ) ||
-            (
-              has(container.startupProbe) &&
-              (
-                (has(container.startupProbe.?httpGet.host) && container.startupProbe.httpGet.host != '') ||
-                (has(container.startupProbe.?tcpSocket.host) && container.startupProbe.tcpSocket.host != '')
-              )
-            ) ||
-            (
-              has(container.lifecycle) &&
-              (
-                (
-                  has(container.lifecycle.postStart) &&
-                  (
-                    (
-                      has(container.lifecycle.postStart.?httpGet.host) &&
-                      container.lifecycle.postStart.httpGet.host != ''
-                    ) ||
-                    (
-                      has(container.lifecycle.postStart.?tcpSocket.host) &&
-                      container.lifecycle.postStart.tcpSocket.host != ''
-                    )
-                  )
-                ) ||
-                (
-                  has(container.lifecycle.preStop) &&
-                  (
-                    (
-                      has(container.lifecycle.preStop.?httpGet.host) &&
-                      container.lifecycle.preStop.httpGet.host != ''
-                    ) ||
-                    (
-                      has(container.lifecycle.preStop.?tcpSocket.host) &&
-                      container.lifecycle.preStop.tcpSocket.host != ''
-                    )
-                  )
-                )
-              )
-            ) ||
             // prod/resource-requests
             (
               !has(container.resources.?requests.cpu) &&
@@ -172,6 +119,52 @@ spec:
                 (
                   !has(object.spec.jobTemplate.spec.template.spec.resources.?requests.memory) &&
                   !has(object.spec.jobTemplate.spec.template.spec.resources.?limits.memory)
+                )
+              )
+            ) ||
+            // prod/allowed-images
+            !container.image.matches(r'^registry\.example\.com/') ||
+            // prod/no-latest-tag
+            (
+              (!container.image.matches('^[^@]*:[^/@]+(@|$)') || container.image.endsWith(':latest')) &&
+              !container.image.contains('@')
+            ) ||
+            // prod/pss-capabilities
+            (
+              has(container.securityContext.capabilities.add) &&
+              container.securityContext.capabilities.add.exists(name, name != 'NET_BIND_SERVICE')
+            ) ||
+            // prod/pss-host-ports
+            (has(container.ports) && container.ports.exists(port, has(port.hostPort))) ||
+            // prod/pss-host-probes
+            (
+              has(container.livenessProbe) &&
+              (has(container.livenessProbe.?httpGet.host) || has(container.livenessProbe.?tcpSocket.host))
+            ) ||
+            (
+              has(container.readinessProbe) &&
+              (has(container.readinessProbe.?httpGet.host) || has(container.readinessProbe.?tcpSocket.host))
+            ) ||
+            (
+              has(container.startupProbe) &&
+              (has(container.startupProbe.?httpGet.host) || has(container.startupProbe.?tcpSocket.host))
+            ) ||
+            (
+              has(container.lifecycle) &&
+              (
+                (
+                  has(container.lifecycle.postStart) &&
+                  (
+                    has(container.lifecycle.postStart.?httpGet.host) ||
+                    has(container.lifecycle.postStart.?tcpSocket.host)
+                  )
+                ) ||
+                (
+                  has(container.lifecycle.preStop) &&
+                  (
+                    has(container.lifecycle.preStop.?httpGet.host) ||
+                    has(container.lifecycle.preStop.?tcpSocket.host)
+                  )
                 )
               )
             ) ||
@@ -206,14 +199,8 @@ spec:
                         ['', 'container_t', 'container_init_t', 'container_kvm_t', 'container_engine_t']
                       )
                     ) ||
-                    (
-                      has(container.securityContext.seLinuxOptions.user) &&
-                      container.securityContext.seLinuxOptions.user != ''
-                    ) ||
-                    (
-                      has(container.securityContext.seLinuxOptions.role) &&
-                      container.securityContext.seLinuxOptions.role != ''
-                    )
+                    has(container.securityContext.seLinuxOptions.user) ||
+                    has(container.securityContext.seLinuxOptions.role)
                   )
                 ) ||
                 (
@@ -237,6 +224,38 @@ spec:
                     object.spec.jobTemplate.spec.template.spec.os.name != 'windows'
                   )
                 )
+              )
+            )
+          ) ||
+          // prod/pss-run-as-non-root
+          (
+            !has(object.spec.jobTemplate.spec.template.spec.?securityContext.runAsNonRoot) &&
+            (
+              has(object.spec.jobTemplate.spec.template.spec.initContainers)
+              ? object.spec.jobTemplate.spec.template.spec.containers +
+                object.spec.jobTemplate.spec.template.spec.?initContainers.orValue([])
+              : object.spec.jobTemplate.spec.template.spec.containers
+            ).exists(container,
+              !has(container.?securityContext.runAsNonRoot) &&
+              (
+                !has(object.spec.jobTemplate.spec.template.spec.hostUsers) ||
+                object.spec.jobTemplate.spec.template.spec.hostUsers != false
+              )
+            )
+          ) ||
+          // prod/pss-seccomp
+          (
+            !has(object.spec.jobTemplate.spec.template.spec.?securityContext.seccompProfile) &&
+            (
+              has(object.spec.jobTemplate.spec.template.spec.initContainers)
+              ? object.spec.jobTemplate.spec.template.spec.containers +
+                object.spec.jobTemplate.spec.template.spec.?initContainers.orValue([])
+              : object.spec.jobTemplate.spec.template.spec.containers
+            ).exists(container,
+              !has(container.?securityContext.seccompProfile) &&
+              (
+                !has(object.spec.jobTemplate.spec.template.spec.?os.name) ||
+                object.spec.jobTemplate.spec.template.spec.os.name != 'windows'
               )
             )
           ) ||
@@ -321,14 +340,8 @@ spec:
                       ['', 'container_t', 'container_init_t', 'container_kvm_t', 'container_engine_t']
                     )
                   ) ||
-                  (
-                    has(object.spec.jobTemplate.spec.template.spec.securityContext.seLinuxOptions.user) &&
-                    object.spec.jobTemplate.spec.template.spec.securityContext.seLinuxOptions.user != ''
-                  ) ||
-                  (
-                    has(object.spec.jobTemplate.spec.template.spec.securityContext.seLinuxOptions.role) &&
-                    object.spec.jobTemplate.spec.template.spec.securityContext.seLinuxOptions.role != ''
-                  )
+                  has(object.spec.jobTemplate.spec.template.spec.securityContext.seLinuxOptions.user) ||
+                  has(object.spec.jobTemplate.spec.template.spec.securityContext.seLinuxOptions.role)
                 )
               ) ||
               // prod/pss-sysctls
@@ -369,50 +382,9 @@ spec:
             )
           ) ||
           // prod/pss-host-namespaces
-          (
-            has(object.spec.jobTemplate.spec.template.spec.hostNetwork) &&
-            object.spec.jobTemplate.spec.template.spec.hostNetwork
-          ) ||
-          (
-            has(object.spec.jobTemplate.spec.template.spec.hostPID) &&
-            object.spec.jobTemplate.spec.template.spec.hostPID
-          ) ||
-          (
-            has(object.spec.jobTemplate.spec.template.spec.hostIPC) &&
-            object.spec.jobTemplate.spec.template.spec.hostIPC
-          ) ||
-          // prod/pss-run-as-non-root
-          (
-            !has(object.spec.jobTemplate.spec.template.spec.?securityContext.runAsNonRoot) &&
-            (
-              has(object.spec.jobTemplate.spec.template.spec.initContainers)
-              ? object.spec.jobTemplate.spec.template.spec.containers +
-                object.spec.jobTemplate.spec.template.spec.?initContainers.orValue([])
-              : object.spec.jobTemplate.spec.template.spec.containers
-            ).exists(container,
-              !has(container.?securityContext.runAsNonRoot) &&
-              (
-                !has(object.spec.jobTemplate.spec.template.spec.hostUsers) ||
-                object.spec.jobTemplate.spec.template.spec.hostUsers != false
-              )
-            )
-          ) ||
-          // prod/pss-seccomp
-          (
-            !has(object.spec.jobTemplate.spec.template.spec.?securityContext.seccompProfile) &&
-            (
-              has(object.spec.jobTemplate.spec.template.spec.initContainers)
-              ? object.spec.jobTemplate.spec.template.spec.containers +
-                object.spec.jobTemplate.spec.template.spec.?initContainers.orValue([])
-              : object.spec.jobTemplate.spec.template.spec.containers
-            ).exists(container,
-              !has(container.?securityContext.seccompProfile) &&
-              (
-                !has(object.spec.jobTemplate.spec.template.spec.?os.name) ||
-                object.spec.jobTemplate.spec.template.spec.os.name != 'windows'
-              )
-            )
-          ) ||
+          has(object.spec.jobTemplate.spec.template.spec.hostNetwork) ||
+          has(object.spec.jobTemplate.spec.template.spec.hostPID) ||
+          has(object.spec.jobTemplate.spec.template.spec.hostIPC) ||
           // prod/reserved-labels
           (
             (
@@ -463,10 +435,12 @@ spec:
       expression: |-
         object.spec.jobTemplate.spec.template.spec.containers +
         object.spec.jobTemplate.spec.template.spec.?initContainers.orValue([])
-    - name: changedTemplate
+    - name: changed
       expression: |-
-        oldObject == null ||
-        object.?spec.?jobTemplate.?spec.?template != oldObject.?spec.?jobTemplate.?spec.?template
+        {
+          'template': object.?spec.?jobTemplate.?spec.?template != oldObject.?spec.?jobTemplate.?spec.?template,
+          'labels': object.metadata.?labels != oldObject.metadata.?labels
+        }
     - name: namespaceExceptions
       expression: |-
         {
@@ -564,10 +538,6 @@ spec:
             later.name != exception_.name || size(later.others) > size(exception_.others)
           )
         )
-    - name: changedTemplate2
-      expression: |-
-        variables.isNew ||
-        object.?spec.?jobTemplate.?spec.?template != oldObject.?spec.?jobTemplate.?spec.?template
     - name: isNew2
       expression: |-
         oldObject == null ||
@@ -577,95 +547,32 @@ spec:
             later.name != exception_.name || size(later.others) > size(exception_.others)
           )
         )
-    - name: changedTemplate3
-      expression: |-
-        variables.isNew2 ||
-        object.?spec.?jobTemplate.?spec.?template != oldObject.?spec.?jobTemplate.?spec.?template
     - name: pssHostPathExceptions
       expression: |-
         variables.exceptions.map(exception_,
           'pss-host-path' in exception_.rules && exception_.others == [],
           exception_.name[0]
         )
-    - name: regularNames
-      expression: object.spec.jobTemplate.spec.template.spec.containers.map(c, c.name)
-    - name: initNames
-      expression: object.spec.jobTemplate.spec.template.spec.?initContainers.orValue([]).map(c, c.name)
-    - name: username
-      expression: request.userInfo.?username.orValue('')
-    - name: userGroups
-      expression: request.userInfo.?groups.orValue([])
     - name: isSystemRequester
       expression: |-
-        variables.username in
+        request.userInfo.?username.orValue('') in
         [
           'nodeclient', 'acsService', 'aksService', 'system:kube-controller-manager',
           'system:cloud-controller-manager',
           'system:serviceaccount:aks-static-egress-gateway:kube-egress-gateway-cni-manager'
         ] ||
-        variables.username.startsWith('system:serviceaccount:kube-system:') ||
-        variables.username.startsWith('system:serviceaccount:monitoring:') ||
-        variables.userGroups.exists(g,
+        request.userInfo.?username.orValue('').startsWith('system:serviceaccount:kube-system:') ||
+        request.userInfo.?username.orValue('').startsWith('system:serviceaccount:monitoring:') ||
+        request.userInfo.?groups.orValue([]).exists(g,
           g in ['system:node', 'system:nodes', 'system:serviceaccounts:kube-system']
         )
-    - name: reservedLabelsApplies
-      expression: '!variables.isSystemRequester'
-    - name: changedLabels
-      expression: oldObject == null || object.metadata.?labels != oldObject.metadata.?labels
-    - name: found
+    - name: regularNames
+      expression: object.spec.jobTemplate.spec.template.spec.containers.map(c, c.name)
+    - name: initNames
+      expression: object.spec.jobTemplate.spec.template.spec.?initContainers.orValue([]).map(c, c.name)
+    - name: seldomFound
       expression: |-
-        // prod/allowed-images
-        variables.containers.map(container,
-          !container.?image.orValue('').matches(r'^registry\.example\.com/') && variables.changedTemplate,
-          {
-            'policy': 'prod',
-            'rule': 'allowed-images',
-            'path': 'spec.jobTemplate.spec.template.spec.containers[' + container.name + '].image',
-            'message': 'Images come from the company registry. (container ' + container.name + ')',
-            'excusedBy': ''
-          }
-        ) +
-        object.spec.jobTemplate.spec.template.spec.?volumes.orValue([]).map(volume,
-          has(volume.?image.reference) &&
-          !volume.image.reference.matches(r'^registry\.example\.com/') &&
-          variables.changedTemplate,
-          {
-            'policy': 'prod',
-            'rule': 'allowed-images',
-            'path': 'spec.jobTemplate.spec.template.spec.volumes[' + volume.name + '].image.reference',
-            'message': 'Images come from the company registry.',
-            'excusedBy': ''
-          }
-        ) +
         // prod/no-latest-tag
-        variables.containers.map(container,
-          (
-            !container.?image.orValue('').matches('^[^@]*:[^/@]+(@|$)') ||
-            container.?image.orValue('').endsWith(':latest')
-          ) &&
-          !container.?image.orValue('').contains('@') &&
-          variables.changedTemplate2,
-          {
-            'policy': 'prod',
-            'rule': 'no-latest-tag',
-            'path': 'spec.jobTemplate.spec.template.spec.containers[' + container.name + '].image',
-            'message': 'Please specify an explicit, versioned image tag such as \'1.0\' for container ' +
-              string(container.name) +
-              '. Using explicit version tags is a best practice to ensure reproducibility, prevent unintended updates, and facilitate easier debugging and rollbacks. Avoid using the \'latest\' tag because it can change over time without notice.',
-            'excusedBy': string(
-              (
-                variables.exceptions.map(exception_,
-                  'no-latest-tag' in exception_.rules &&
-                  !(container.?image.orValue('') in exception_.others),
-                  exception_.name[0]
-                ) +
-                ['']
-              )[
-                0
-              ]
-            )
-          }
-        ) +
         object.spec.jobTemplate.spec.template.spec.?volumes.orValue([]).map(volume,
           has(volume.?image.reference) &&
           (
@@ -673,7 +580,7 @@ spec:
             volume.image.reference.endsWith(':latest')
           ) &&
           !volume.image.reference.contains('@') &&
-          variables.changedTemplate2,
+          (variables.isNew || variables.changed.template),
           {
             'policy': 'prod',
             'rule': 'no-latest-tag',
@@ -702,7 +609,7 @@ spec:
           key.startsWith('container.apparmor.security.beta.kubernetes.io/') &&
           !(object.spec.jobTemplate.spec.template.metadata.annotations[key] in ['', 'runtime/default']) &&
           !object.spec.jobTemplate.spec.template.metadata.annotations[key].startsWith('localhost/') &&
-          variables.changedTemplate,
+          (oldObject == null || variables.changed.template),
           {
             'policy': 'prod',
             'rule': 'pss-apparmor',
@@ -719,7 +626,7 @@ spec:
             ) in
             ['RuntimeDefault', 'Localhost']
           ) &&
-          variables.changedTemplate
+          (oldObject == null || variables.changed.template)
           ? [
             {
               'policy': 'prod',
@@ -736,7 +643,7 @@ spec:
             container.?securityContext.?appArmorProfile.?type.orValue('RuntimeDefault') in
             ['RuntimeDefault', 'Localhost']
           ) &&
-          variables.changedTemplate,
+          (oldObject == null || variables.changed.template),
           {
             'policy': 'prod',
             'rule': 'pss-apparmor',
@@ -746,28 +653,12 @@ spec:
               container.name + ')',
             'excusedBy': ''
           }
-        )
-    - name: found2
-      expression: |-
-        // prod/pss-capabilities
-        variables.containers.map(container,
-          !('ALL' in container.?securityContext.?capabilities.?drop.orValue([])) &&
-          object.spec.jobTemplate.spec.template.spec.?os.?name.orValue('') != 'windows' &&
-          variables.changedTemplate,
-          {
-            'policy': 'prod',
-            'rule': 'pss-capabilities',
-            'path': 'spec.jobTemplate.spec.template.spec.containers[' + container.name +
-              '].securityContext.capabilities.drop',
-            'message': 'All containers must drop ALL capabilities under restricted policy (container ' +
-              container.name + ')',
-            'excusedBy': ''
-          }
         ) +
+        // prod/pss-capabilities
         variables.containers.map(container,
           container.?securityContext.?capabilities.?add.orValue([]).exists(name, name != 'NET_BIND_SERVICE') &&
           object.spec.jobTemplate.spec.template.spec.?os.?name.orValue('') != 'windows' &&
-          variables.changedTemplate,
+          (oldObject == null || variables.changed.template),
           {
             'policy': 'prod',
             'rule': 'pss-capabilities',
@@ -781,7 +672,7 @@ spec:
         // prod/pss-host-namespaces
         (
           object.spec.jobTemplate.spec.template.spec.?hostNetwork.orValue(false) &&
-          variables.changedTemplate
+          (oldObject == null || variables.changed.template)
           ? [
             {
               'policy': 'prod',
@@ -794,7 +685,8 @@ spec:
           : []
         ) +
         (
-          object.spec.jobTemplate.spec.template.spec.?hostPID.orValue(false) && variables.changedTemplate
+          object.spec.jobTemplate.spec.template.spec.?hostPID.orValue(false) &&
+          (oldObject == null || variables.changed.template)
           ? [
             {
               'policy': 'prod',
@@ -807,7 +699,8 @@ spec:
           : []
         ) +
         (
-          object.spec.jobTemplate.spec.template.spec.?hostIPC.orValue(false) && variables.changedTemplate
+          object.spec.jobTemplate.spec.template.spec.?hostIPC.orValue(false) &&
+          (oldObject == null || variables.changed.template)
           ? [
             {
               'policy': 'prod',
@@ -819,22 +712,10 @@ spec:
           ]
           : []
         ) +
-        // prod/pss-host-path
-        object.spec.jobTemplate.spec.template.spec.?volumes.orValue([]).map(volume,
-          has(volume.hostPath) && variables.changedTemplate3,
-          {
-            'policy': 'prod',
-            'rule': 'pss-host-path',
-            'path': 'spec.jobTemplate.spec.template.spec.volumes[' + volume.name + '].hostPath',
-            'message': 'HostPath volumes are forbidden under restricted security policy unless containers mounting them are from allowed images (volume ' +
-              string(volume.name) + ')',
-            'excusedBy': string((variables.pssHostPathExceptions + [''])[0])
-          }
-        ) +
         // prod/pss-host-ports
         variables.containers.map(container,
           container.?ports.orValue([]).exists(port, port.?hostPort.orValue(0) != 0) &&
-          variables.changedTemplate,
+          (oldObject == null || variables.changed.template),
           {
             'policy': 'prod',
             'rule': 'pss-host-ports',
@@ -857,7 +738,7 @@ spec:
             container.?lifecycle.?preStop.?httpGet.?host.orValue('') != '' ||
             container.?lifecycle.?preStop.?tcpSocket.?host.orValue('') != ''
           ) &&
-          variables.changedTemplate,
+          (oldObject == null || variables.changed.template),
           {
             'policy': 'prod',
             'rule': 'pss-host-probes',
@@ -872,7 +753,7 @@ spec:
           object.spec.jobTemplate.spec.template.spec.?securityContext.?windowsOptions.?hostProcess.orValue(
             false
           ) &&
-          variables.changedTemplate
+          (oldObject == null || variables.changed.template)
           ? [
             {
               'policy': 'prod',
@@ -883,13 +764,10 @@ spec:
             }
           ]
           : []
-        )
-    - name: found3
-      expression: |-
-        // prod/pss-host-process
+        ) +
         variables.containers.map(container,
           container.?securityContext.?windowsOptions.?hostProcess.orValue(false) &&
-          variables.changedTemplate,
+          (oldObject == null || variables.changed.template),
           {
             'policy': 'prod',
             'rule': 'pss-host-process',
@@ -899,24 +777,10 @@ spec:
             'excusedBy': ''
           }
         ) +
-        // prod/pss-privilege-escalation
-        variables.containers.map(container,
-          container.?securityContext.?allowPrivilegeEscalation.orValue(true) &&
-          object.spec.jobTemplate.spec.template.spec.?os.?name.orValue('') != 'windows' &&
-          variables.changedTemplate,
-          {
-            'policy': 'prod',
-            'rule': 'pss-privilege-escalation',
-            'path': 'spec.jobTemplate.spec.template.spec.containers[' + container.name +
-              '].securityContext.allowPrivilegeEscalation',
-            'message': 'Privilege escalation must be set to false under restricted policy (container ' +
-              container.name + ')',
-            'excusedBy': ''
-          }
-        ) +
         // prod/pss-privileged
         variables.containers.map(container,
-          container.?securityContext.?privileged.orValue(false) && variables.changedTemplate,
+          container.?securityContext.?privileged.orValue(false) &&
+          (oldObject == null || variables.changed.template),
           {
             'policy': 'prod',
             'rule': 'pss-privileged',
@@ -940,7 +804,8 @@ spec:
         ) +
         // prod/pss-proc-mount
         variables.containers.map(container,
-          container.?securityContext.?procMount.orValue('Default') != 'Default' && variables.changedTemplate,
+          container.?securityContext.?procMount.orValue('Default') != 'Default' &&
+          (oldObject == null || variables.changed.template),
           {
             'policy': 'prod',
             'rule': 'pss-proc-mount',
@@ -955,7 +820,7 @@ spec:
         (
           !object.spec.jobTemplate.spec.template.spec.?securityContext.?runAsNonRoot.orValue(true) &&
           object.spec.jobTemplate.spec.template.spec.?hostUsers.orValue(true) != false &&
-          variables.changedTemplate
+          (oldObject == null || variables.changed.template)
           ? [
             {
               'policy': 'prod',
@@ -966,26 +831,14 @@ spec:
             }
           ]
           : []
-        ) +
+        )
+    - name: seldomFound2
+      expression: |-
+        // prod/pss-run-as-non-root
         variables.containers.map(container,
           !container.?securityContext.?runAsNonRoot.orValue(true) &&
           object.spec.jobTemplate.spec.template.spec.?hostUsers.orValue(true) != false &&
-          variables.changedTemplate,
-          {
-            'policy': 'prod',
-            'rule': 'pss-run-as-non-root',
-            'path': 'spec.jobTemplate.spec.template.spec.containers[' + container.name +
-              '].securityContext.runAsNonRoot',
-            'message': 'Containers must not run as root user in spec.containers[*].securityContext.runAsNonRoot (container ' +
-              container.name + ')',
-            'excusedBy': ''
-          }
-        ) +
-        variables.containers.map(container,
-          !has(object.spec.jobTemplate.spec.template.spec.?securityContext.runAsNonRoot) &&
-          !has(container.?securityContext.runAsNonRoot) &&
-          object.spec.jobTemplate.spec.template.spec.?hostUsers.orValue(true) != false &&
-          variables.changedTemplate,
+          (oldObject == null || variables.changed.template),
           {
             'policy': 'prod',
             'rule': 'pss-run-as-non-root',
@@ -1000,7 +853,7 @@ spec:
         (
           object.spec.jobTemplate.spec.template.spec.?securityContext.?runAsUser.orValue(1) == 0 &&
           object.spec.jobTemplate.spec.template.spec.?hostUsers.orValue(true) != false &&
-          variables.changedTemplate
+          (oldObject == null || variables.changed.template)
           ? [
             {
               'policy': 'prod',
@@ -1015,7 +868,7 @@ spec:
         variables.containers.map(container,
           container.?securityContext.?runAsUser.orValue(1) == 0 &&
           object.spec.jobTemplate.spec.template.spec.?hostUsers.orValue(true) != false &&
-          variables.changedTemplate,
+          (oldObject == null || variables.changed.template),
           {
             'policy': 'prod',
             'rule': 'pss-run-as-user',
@@ -1025,9 +878,7 @@ spec:
               container.name + ')',
             'excusedBy': ''
           }
-        )
-    - name: found4
-      expression: |-
+        ) +
         // prod/pss-seccomp
         (
           has(object.spec.jobTemplate.spec.template.spec.?securityContext.seccompProfile) &&
@@ -1036,7 +887,7 @@ spec:
             ['RuntimeDefault', 'Localhost']
           ) &&
           object.spec.jobTemplate.spec.template.spec.?os.?name.orValue('') != 'windows' &&
-          variables.changedTemplate
+          (oldObject == null || variables.changed.template)
           ? [
             {
               'policy': 'prod',
@@ -1052,22 +903,7 @@ spec:
           has(container.?securityContext.seccompProfile) &&
           !(container.securityContext.seccompProfile.type in ['RuntimeDefault', 'Localhost']) &&
           object.spec.jobTemplate.spec.template.spec.?os.?name.orValue('') != 'windows' &&
-          variables.changedTemplate,
-          {
-            'policy': 'prod',
-            'rule': 'pss-seccomp',
-            'path': 'spec.jobTemplate.spec.template.spec.containers[' + container.name +
-              '].securityContext.seccompProfile.type',
-            'message': 'Seccomp profile must be "RuntimeDefault" or "Localhost" under restricted policy (container ' +
-              container.name + ')',
-            'excusedBy': ''
-          }
-        ) +
-        variables.containers.map(container,
-          !has(object.spec.jobTemplate.spec.template.spec.?securityContext.seccompProfile) &&
-          !has(container.?securityContext.seccompProfile) &&
-          object.spec.jobTemplate.spec.template.spec.?os.?name.orValue('') != 'windows' &&
-          variables.changedTemplate,
+          (oldObject == null || variables.changed.template),
           {
             'policy': 'prod',
             'rule': 'pss-seccomp',
@@ -1084,7 +920,7 @@ spec:
             object.spec.jobTemplate.spec.template.spec.?securityContext.?seLinuxOptions.?type.orValue('') in
             ['', 'container_t', 'container_init_t', 'container_kvm_t', 'container_engine_t']
           ) &&
-          variables.changedTemplate
+          (oldObject == null || variables.changed.template)
           ? [
             {
               'policy': 'prod',
@@ -1103,7 +939,7 @@ spec:
             object.spec.jobTemplate.spec.template.spec.?securityContext.?seLinuxOptions.?role.orValue('') !=
             ''
           ) &&
-          variables.changedTemplate
+          (oldObject == null || variables.changed.template)
           ? [
             {
               'policy': 'prod',
@@ -1120,7 +956,7 @@ spec:
             container.?securityContext.?seLinuxOptions.?type.orValue('') in
             ['', 'container_t', 'container_init_t', 'container_kvm_t', 'container_engine_t']
           ) &&
-          variables.changedTemplate,
+          (oldObject == null || variables.changed.template),
           {
             'policy': 'prod',
             'rule': 'pss-selinux',
@@ -1136,7 +972,7 @@ spec:
             container.?securityContext.?seLinuxOptions.?user.orValue('') != '' ||
             container.?securityContext.?seLinuxOptions.?role.orValue('') != ''
           ) &&
-          variables.changedTemplate,
+          (oldObject == null || variables.changed.template),
           {
             'policy': 'prod',
             'rule': 'pss-selinux',
@@ -1158,7 +994,7 @@ spec:
               'net.ipv4.tcp_wmem'
             ]
           ) &&
-          variables.changedTemplate,
+          (oldObject == null || variables.changed.template),
           {
             'policy': 'prod',
             'rule': 'pss-sysctls',
@@ -1168,8 +1004,135 @@ spec:
             'excusedBy': ''
           }
         )
-    - name: found5
+    - name: violations
       expression: |-
+        // prod/allowed-images
+        variables.containers.map(container,
+          !container.?image.orValue('').matches(r'^registry\.example\.com/') &&
+          (oldObject == null || variables.changed.template),
+          {
+            'policy': 'prod',
+            'rule': 'allowed-images',
+            'path': 'spec.jobTemplate.spec.template.spec.containers[' + container.name + '].image',
+            'message': 'Images come from the company registry. (container ' + container.name + ')',
+            'excusedBy': ''
+          }
+        ) +
+        object.spec.jobTemplate.spec.template.spec.?volumes.orValue([]).map(volume,
+          has(volume.?image.reference) &&
+          !volume.image.reference.matches(r'^registry\.example\.com/') &&
+          (oldObject == null || variables.changed.template),
+          {
+            'policy': 'prod',
+            'rule': 'allowed-images',
+            'path': 'spec.jobTemplate.spec.template.spec.volumes[' + volume.name + '].image.reference',
+            'message': 'Images come from the company registry.',
+            'excusedBy': ''
+          }
+        ) +
+        // prod/no-latest-tag
+        variables.containers.map(container,
+          (
+            !container.?image.orValue('').matches('^[^@]*:[^/@]+(@|$)') ||
+            container.?image.orValue('').endsWith(':latest')
+          ) &&
+          !container.?image.orValue('').contains('@') &&
+          (variables.isNew || variables.changed.template),
+          {
+            'policy': 'prod',
+            'rule': 'no-latest-tag',
+            'path': 'spec.jobTemplate.spec.template.spec.containers[' + container.name + '].image',
+            'message': 'Please specify an explicit, versioned image tag such as \'1.0\' for container ' +
+              string(container.name) +
+              '. Using explicit version tags is a best practice to ensure reproducibility, prevent unintended updates, and facilitate easier debugging and rollbacks. Avoid using the \'latest\' tag because it can change over time without notice.',
+            'excusedBy': string(
+              (
+                variables.exceptions.map(exception_,
+                  'no-latest-tag' in exception_.rules &&
+                  !(container.?image.orValue('') in exception_.others),
+                  exception_.name[0]
+                ) +
+                ['']
+              )[
+                0
+              ]
+            )
+          }
+        ) +
+        // prod/pss-capabilities
+        variables.containers.map(container,
+          !('ALL' in container.?securityContext.?capabilities.?drop.orValue([])) &&
+          object.spec.jobTemplate.spec.template.spec.?os.?name.orValue('') != 'windows' &&
+          (oldObject == null || variables.changed.template),
+          {
+            'policy': 'prod',
+            'rule': 'pss-capabilities',
+            'path': 'spec.jobTemplate.spec.template.spec.containers[' + container.name +
+              '].securityContext.capabilities.drop',
+            'message': 'All containers must drop ALL capabilities under restricted policy (container ' +
+              container.name + ')',
+            'excusedBy': ''
+          }
+        ) +
+        // prod/pss-host-path
+        object.spec.jobTemplate.spec.template.spec.?volumes.orValue([]).map(volume,
+          has(volume.hostPath) && (variables.isNew2 || variables.changed.template),
+          {
+            'policy': 'prod',
+            'rule': 'pss-host-path',
+            'path': 'spec.jobTemplate.spec.template.spec.volumes[' + volume.name + '].hostPath',
+            'message': 'HostPath volumes are forbidden under restricted security policy unless containers mounting them are from allowed images (volume ' +
+              string(volume.name) + ')',
+            'excusedBy': string((variables.pssHostPathExceptions + [''])[0])
+          }
+        ) +
+        // prod/pss-privilege-escalation
+        variables.containers.map(container,
+          container.?securityContext.?allowPrivilegeEscalation.orValue(true) &&
+          object.spec.jobTemplate.spec.template.spec.?os.?name.orValue('') != 'windows' &&
+          (oldObject == null || variables.changed.template),
+          {
+            'policy': 'prod',
+            'rule': 'pss-privilege-escalation',
+            'path': 'spec.jobTemplate.spec.template.spec.containers[' + container.name +
+              '].securityContext.allowPrivilegeEscalation',
+            'message': 'Privilege escalation must be set to false under restricted policy (container ' +
+              container.name + ')',
+            'excusedBy': ''
+          }
+        ) +
+        // prod/pss-run-as-non-root
+        variables.containers.map(container,
+          !has(object.spec.jobTemplate.spec.template.spec.?securityContext.runAsNonRoot) &&
+          !has(container.?securityContext.runAsNonRoot) &&
+          object.spec.jobTemplate.spec.template.spec.?hostUsers.orValue(true) != false &&
+          (oldObject == null || variables.changed.template),
+          {
+            'policy': 'prod',
+            'rule': 'pss-run-as-non-root',
+            'path': 'spec.jobTemplate.spec.template.spec.containers[' + container.name +
+              '].securityContext.runAsNonRoot',
+            'message': 'Containers must not run as root user in spec.containers[*].securityContext.runAsNonRoot (container ' +
+              container.name + ')',
+            'excusedBy': ''
+          }
+        ) +
+        // prod/pss-seccomp
+        variables.containers.map(container,
+          !has(object.spec.jobTemplate.spec.template.spec.?securityContext.seccompProfile) &&
+          !has(container.?securityContext.seccompProfile) &&
+          object.spec.jobTemplate.spec.template.spec.?os.?name.orValue('') != 'windows' &&
+          (oldObject == null || variables.changed.template),
+          {
+            'policy': 'prod',
+            'rule': 'pss-seccomp',
+            'path': 'spec.jobTemplate.spec.template.spec.containers[' + container.name +
+              '].securityContext.seccompProfile.type',
+            'message': 'Seccomp profile must be "RuntimeDefault" or "Localhost" under restricted policy (container ' +
+              container.name + ')',
+            'excusedBy': ''
+          }
+        ) +
         // prod/pss-volume-types
         object.spec.jobTemplate.spec.template.spec.?volumes.orValue([]).map(volume,
           !has(volume.projected) &&
@@ -1182,7 +1145,7 @@ spec:
           !has(volume.ephemeral) &&
           !has(volume.image) &&
           !has(volume.hostPath) &&
-          variables.changedTemplate,
+          (oldObject == null || variables.changed.template),
           {
             'policy': 'prod',
             'rule': 'pss-volume-types',
@@ -1196,8 +1159,8 @@ spec:
         object.?metadata.?labels.orValue([]).map(key,
           (key == 'kubernetes.azure.com' || key.startsWith('kubernetes.azure.com/')) &&
           (oldObject == null || object.metadata.?labels[?key] != oldObject.metadata.?labels[?key]) &&
-          variables.reservedLabelsApplies &&
-          variables.changedLabels,
+          !variables.isSystemRequester &&
+          (oldObject == null || variables.changed.labels),
           {
             'policy': 'prod',
             'rule': 'reserved-labels',
@@ -1213,8 +1176,8 @@ spec:
             object.spec.jobTemplate.spec.template.metadata.?labels[?key] !=
             oldObject.spec.jobTemplate.spec.template.metadata.?labels[?key]
           ) &&
-          variables.reservedLabelsApplies &&
-          variables.changedTemplate,
+          !variables.isSystemRequester &&
+          (oldObject == null || variables.changed.template),
           {
             'policy': 'prod',
             'rule': 'reserved-labels',
@@ -1239,7 +1202,7 @@ spec:
               !has(object.spec.jobTemplate.spec.template.spec.?resources.?limits.memory)
             )
           ) &&
-          variables.changedTemplate,
+          (oldObject == null || variables.changed.template),
           {
             'policy': 'prod',
             'rule': 'resource-requests',
@@ -1247,9 +1210,223 @@ spec:
             'message': 'container <' + string(container.name) + '> has no resource requests',
             'excusedBy': ''
           }
+        ) +
+        (
+          oldObject != null ||
+          // prod/no-latest-tag
+          (
+            has(object.spec.jobTemplate.spec.template.spec.volumes) &&
+            object.spec.jobTemplate.spec.template.spec.volumes.exists(volume,
+              has(volume.?image.reference) &&
+              (
+                !volume.image.reference.matches('^[^@]*:[^/@]+(@|$)') ||
+                volume.image.reference.endsWith(':latest')
+              ) &&
+              !volume.image.reference.contains('@')
+            )
+          ) ||
+          // prod/pss-apparmor
+          (
+            has(object.spec.jobTemplate.spec.template.metadata.annotations) &&
+            object.spec.jobTemplate.spec.template.metadata.annotations.exists(key,
+              key.startsWith('container.apparmor.security.beta.kubernetes.io/') &&
+              !(object.spec.jobTemplate.spec.template.metadata.annotations[key] in ['', 'runtime/default']) &&
+              !object.spec.jobTemplate.spec.template.metadata.annotations[key].startsWith('localhost/')
+            )
+          ) ||
+          (
+            has(object.spec.jobTemplate.spec.template.spec.securityContext) &&
+            (
+              (
+                has(object.spec.jobTemplate.spec.template.spec.securityContext.?appArmorProfile.type) &&
+                !(
+                  object.spec.jobTemplate.spec.template.spec.securityContext.appArmorProfile.type in
+                  ['RuntimeDefault', 'Localhost']
+                )
+              ) ||
+              // prod/pss-host-process
+              (
+                has(object.spec.jobTemplate.spec.template.spec.securityContext.?windowsOptions.hostProcess) &&
+                object.spec.jobTemplate.spec.template.spec.securityContext.windowsOptions.hostProcess
+              ) ||
+              // prod/pss-seccomp
+              (
+                has(object.spec.jobTemplate.spec.template.spec.securityContext.seccompProfile) &&
+                !(
+                  object.spec.jobTemplate.spec.template.spec.securityContext.seccompProfile.type in
+                  ['RuntimeDefault', 'Localhost']
+                ) &&
+                (
+                  !has(object.spec.jobTemplate.spec.template.spec.?os.name) ||
+                  object.spec.jobTemplate.spec.template.spec.os.name != 'windows'
+                )
+              ) ||
+              // prod/pss-selinux
+              (
+                has(object.spec.jobTemplate.spec.template.spec.securityContext.seLinuxOptions) &&
+                (
+                  (
+                    has(object.spec.jobTemplate.spec.template.spec.securityContext.seLinuxOptions.type) &&
+                    !(
+                      object.spec.jobTemplate.spec.template.spec.securityContext.seLinuxOptions.type in
+                      ['', 'container_t', 'container_init_t', 'container_kvm_t', 'container_engine_t']
+                    )
+                  ) ||
+                  has(object.spec.jobTemplate.spec.template.spec.securityContext.seLinuxOptions.user) ||
+                  has(object.spec.jobTemplate.spec.template.spec.securityContext.seLinuxOptions.role)
+                )
+              ) ||
+              // prod/pss-sysctls
+              (
+                has(object.spec.jobTemplate.spec.template.spec.securityContext.sysctls) &&
+                object.spec.jobTemplate.spec.template.spec.securityContext.sysctls.exists(sysctl,
+                  !(
+                    sysctl.name in
+                    [
+                      'kernel.shm_rmid_forced', 'net.ipv4.ip_local_port_range',
+                      'net.ipv4.ip_unprivileged_port_start', 'net.ipv4.tcp_syncookies',
+                      'net.ipv4.ping_group_range', 'net.ipv4.ip_local_reserved_ports',
+                      'net.ipv4.tcp_keepalive_time', 'net.ipv4.tcp_fin_timeout',
+                      'net.ipv4.tcp_keepalive_intvl', 'net.ipv4.tcp_keepalive_probes', 'net.ipv4.tcp_rmem',
+                      'net.ipv4.tcp_wmem'
+                    ]
+                  )
+                )
+              ) ||
+              (
+                (
+                  // prod/pss-run-as-non-root
+                  (
+                    has(object.spec.jobTemplate.spec.template.spec.securityContext.runAsNonRoot) &&
+                    !object.spec.jobTemplate.spec.template.spec.securityContext.runAsNonRoot
+                  ) ||
+                  // prod/pss-run-as-user
+                  (
+                    has(object.spec.jobTemplate.spec.template.spec.securityContext.runAsUser) &&
+                    object.spec.jobTemplate.spec.template.spec.securityContext.runAsUser == 0
+                  )
+                ) &&
+                (
+                  !has(object.spec.jobTemplate.spec.template.spec.hostUsers) ||
+                  object.spec.jobTemplate.spec.template.spec.hostUsers != false
+                )
+              )
+            )
+          ) ||
+          (
+            has(object.spec.jobTemplate.spec.template.spec.initContainers)
+            ? object.spec.jobTemplate.spec.template.spec.containers +
+              object.spec.jobTemplate.spec.template.spec.?initContainers.orValue([])
+            : object.spec.jobTemplate.spec.template.spec.containers
+          ).exists(container,
+            (
+              has(container.securityContext) &&
+              (
+                (
+                  has(container.securityContext.?appArmorProfile.type) &&
+                  !(container.securityContext.appArmorProfile.type in ['RuntimeDefault', 'Localhost'])
+                ) ||
+                // prod/pss-host-process
+                (
+                  has(container.securityContext.?windowsOptions.hostProcess) &&
+                  container.securityContext.windowsOptions.hostProcess
+                ) ||
+                // prod/pss-privileged
+                (has(container.securityContext.privileged) && container.securityContext.privileged) ||
+                // prod/pss-proc-mount
+                (
+                  has(container.securityContext.procMount) &&
+                  container.securityContext.procMount != 'Default'
+                ) ||
+                // prod/pss-selinux
+                (
+                  has(container.securityContext.seLinuxOptions) &&
+                  (
+                    (
+                      has(container.securityContext.seLinuxOptions.type) &&
+                      !(
+                        container.securityContext.seLinuxOptions.type in
+                        ['', 'container_t', 'container_init_t', 'container_kvm_t', 'container_engine_t']
+                      )
+                    ) ||
+                    has(container.securityContext.seLinuxOptions.user) ||
+                    has(container.securityContext.seLinuxOptions.role)
+                  )
+                ) ||
+                (
+                  (
+                    // prod/pss-capabilities
+                    (
+                      has(container.securityContext.?capabilities.add) &&
+                      container.securityContext.capabilities.add.exists(name, name != 'NET_BIND_SERVICE')
+                    ) ||
+                    // prod/pss-seccomp
+                    (
+                      has(container.securityContext.seccompProfile) &&
+                      !(container.securityContext.seccompProfile.type in ['RuntimeDefault', 'Localhost'])
+                    )
+                  ) &&
+                  (
+                    !has(object.spec.jobTemplate.spec.template.spec.?os.name) ||
+                    object.spec.jobTemplate.spec.template.spec.os.name != 'windows'
+                  )
+                ) ||
+                (
+                  (
+                    // prod/pss-run-as-non-root
+                    (has(container.securityContext.runAsNonRoot) && !container.securityContext.runAsNonRoot) ||
+                    // prod/pss-run-as-user
+                    (has(container.securityContext.runAsUser) && container.securityContext.runAsUser == 0)
+                  ) &&
+                  (
+                    !has(object.spec.jobTemplate.spec.template.spec.hostUsers) ||
+                    object.spec.jobTemplate.spec.template.spec.hostUsers != false
+                  )
+                )
+              )
+            ) ||
+            // prod/pss-host-ports
+            (has(container.ports) && container.ports.exists(port, has(port.hostPort))) ||
+            // prod/pss-host-probes
+            (
+              has(container.livenessProbe) &&
+              (has(container.livenessProbe.?httpGet.host) || has(container.livenessProbe.?tcpSocket.host))
+            ) ||
+            (
+              has(container.readinessProbe) &&
+              (has(container.readinessProbe.?httpGet.host) || has(container.readinessProbe.?tcpSocket.host))
+            ) ||
+            (
+              has(container.startupProbe) &&
+              (has(container.startupProbe.?httpGet.host) || has(container.startupProbe.?tcpSocket.host))
+            ) ||
+            (
+              has(container.lifecycle) &&
+              (
+                (
+                  has(container.lifecycle.postStart) &&
+                  (
+                    has(container.lifecycle.postStart.?httpGet.host) ||
+                    has(container.lifecycle.postStart.?tcpSocket.host)
+                  )
+                ) ||
+                (
+                  has(container.lifecycle.preStop) &&
+                  (
+                    has(container.lifecycle.preStop.?httpGet.host) ||
+                    has(container.lifecycle.preStop.?tcpSocket.host)
+                  )
+                )
+              )
+            )
+          ) ||
+          // prod/pss-host-namespaces
+          has(object.spec.jobTemplate.spec.template.spec.hostNetwork) ||
+          has(object.spec.jobTemplate.spec.template.spec.hostPID) ||
+          has(object.spec.jobTemplate.spec.template.spec.hostIPC)
+          ? variables.seldomFound + variables.seldomFound2
+          : []
         )
-    - name: violations
-      expression: variables.found + variables.found2 + variables.found3 + variables.found4 + variables.found5
     - name: findings
       expression: variables.violations.filter(f, f.excusedBy == '')
 ---

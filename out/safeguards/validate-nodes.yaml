@@ -34,28 +34,43 @@ spec:
               variables.findings[(i * size(variables.findings)) / 20]
             )
           ).map(f,
-            '[' + f.rule + '] ' + f.message.replace('\n', ' ').replace('\r', ' ').replace('\t', ' ')
+            '[' + f.rule + '] ' + f.message.replace('\n', ' ')
           ).join(
             '\n '
           )
         ].map(text,
-          size(bytes(text)) <= 4900
+          size(variables.findings) <= 128 && size(bytes(text)) <= 4900
           ? text
-          : [text.substring(0, size(bytes(text)) == size(text) ? 4900 : 1225)].map(head,
-            head.contains('\n') ? head.substring(0, head.lastIndexOf('\n')) : head + '...'
+          : [
+            size(bytes(text)) <= 4900
+            ? text
+            : [text.substring(0, size(bytes(text)) == size(text) ? 4900 : 1225)].map(head,
+              head.contains('\n') ? head.substring(0, head.lastIndexOf('\n')) : head + '...'
+            )[
+              0
+            ]
+          ].map(lines,
+            lines +
+            (
+              size(lines.split('\n')) < size(variables.findings)
+              ? '; and ' + string(size(variables.findings) - size(lines.split('\n'))) + ' more'
+              : ''
+            )
           )[
             0
           ]
-        ).map(lines,
-          lines.replace('\n', ';') +
-          (
-            size(lines.split('\n')) < size(variables.findings)
-            ? '; and ' + string(size(variables.findings) - size(lines.split('\n'))) + ' more'
-            : ''
-          )
         )[
           0
-        ]
+        ].replace(
+          '\n',
+          ';'
+        ).replace(
+          '\r',
+          ' '
+        ).replace(
+          '\t',
+          ' '
+        )
   failurePolicy: Fail
   matchConditions:
     - name: gate
@@ -63,8 +78,7 @@ spec:
         (
           oldObject == null ||
           request.?subResource.orValue('') != 'status' ||
-          object.metadata.?labels != oldObject.metadata.?labels ||
-          object.metadata.?annotations != oldObject.metadata.?annotations
+          object.metadata.?labels != oldObject.metadata.?labels
         ) &&
         (
           (
@@ -134,35 +148,29 @@ spec:
       expression: object.spec.?taints.orValue([]).map(t, t.key + '=' + t.?value.orValue('') + ':' + t.effect)
     - name: oldTaints
       expression: oldObject.spec.?taints.orValue([]).map(t, t.key + '=' + t.?value.orValue('') + ':' + t.effect)
-    - name: username
-      expression: request.userInfo.?username.orValue('')
-    - name: userGroups
-      expression: request.userInfo.?groups.orValue([])
     - name: isSystemRequester
       expression: |-
-        variables.username in
+        request.userInfo.?username.orValue('') in
         [
           'nodeclient', 'acsService', 'aksService', 'system:kube-controller-manager',
           'system:cloud-controller-manager',
           'system:serviceaccount:aks-static-egress-gateway:kube-egress-gateway-cni-manager'
         ] ||
-        variables.username.startsWith('system:serviceaccount:kube-system:') ||
-        variables.username.startsWith('system:serviceaccount:monitoring:') ||
-        variables.userGroups.exists(g,
+        request.userInfo.?username.orValue('').startsWith('system:serviceaccount:kube-system:') ||
+        request.userInfo.?username.orValue('').startsWith('system:serviceaccount:monitoring:') ||
+        request.userInfo.?groups.orValue([]).exists(g,
           g in ['system:node', 'system:nodes', 'system:serviceaccounts:kube-system']
         )
-    - name: nodeEditsApplies
-      expression: '!variables.isSystemRequester'
-    - name: changedLabels
-      expression: oldObject == null || object.metadata.?labels != oldObject.metadata.?labels
+    - name: changed
+      expression: |-
+        {
+          'labels': object.metadata.?labels != oldObject.metadata.?labels,
+          'kubernetesAzureComMode': object.metadata.?labels[?'kubernetes.azure.com/mode'] !=
+            oldObject.metadata.?labels[?'kubernetes.azure.com/mode'],
+          'taints': object.?spec.?taints != oldObject.?spec.?taints
+        }
     - name: storedKeys
       expression: 'oldObject == null ? [] : oldObject.spec.?taints.orValue([]).map(t, t.key)'
-    - name: changedKubernetesAzureComModeTaints
-      expression: |-
-        oldObject == null ||
-        object.metadata.?labels[?'kubernetes.azure.com/mode'] !=
-        oldObject.metadata.?labels[?'kubernetes.azure.com/mode'] ||
-        object.?spec.?taints != oldObject.?spec.?taints
     - name: findings
       expression: |-
         // prod/node-edits
@@ -172,7 +180,7 @@ spec:
             object.metadata.?labels.orValue({}) != oldObject.metadata.?labels.orValue({}) ||
             !sets.equivalent(variables.taints, variables.oldTaints)
           ) &&
-          variables.nodeEditsApplies &&
+          !variables.isSystemRequester &&
           (
             (!has(request.subResource) && request.operation == 'UPDATE') ||
             (has(request.subResource) && request.subResource == 'status')
@@ -190,8 +198,8 @@ spec:
         object.?metadata.?labels.orValue([]).map(key,
           (key == 'kubernetes.azure.com' || key.startsWith('kubernetes.azure.com/')) &&
           (oldObject == null || object.metadata.?labels[?key] != oldObject.metadata.?labels[?key]) &&
-          variables.nodeEditsApplies &&
-          variables.changedLabels,
+          !variables.isSystemRequester &&
+          (oldObject == null || variables.changed.labels),
           {
             'policy': 'prod',
             'rule': 'reserved-labels',
@@ -215,7 +223,7 @@ spec:
             )
           ) &&
           !(object.metadata.?labels[?'kubernetes.azure.com/mode'].orValue('system') in ['system', 'System']) &&
-          variables.changedKubernetesAzureComModeTaints,
+          (oldObject == null || variables.changed.kubernetesAzureComMode || variables.changed.taints),
           {
             'policy': 'prod',
             'rule': 'reserved-taints',

@@ -23,7 +23,9 @@ spec:
         scope: '*'
     matchPolicy: Equivalent
   validations:
-    - expression: size(variables.findings) == 0
+    - expression: |-
+        (oldObject != null || variables.exceptions != [] || has(dyn(object).?spec.os)) &&
+        size(variables.findings) == 0
       message: The request breaks a rule of this policy; admitc check tells which.
       messageExpression: |-
         [
@@ -34,28 +36,43 @@ spec:
               variables.findings[(i * size(variables.findings)) / 20]
             )
           ).map(f,
-            '[' + f.rule + '] ' + f.message.replace('\n', ' ').replace('\r', ' ').replace('\t', ' ')
+            '[' + f.rule + '] ' + f.message.replace('\n', ' ')
           ).join(
             '\n '
           )
         ].map(text,
-          size(bytes(text)) <= 4900
+          size(variables.findings) <= 128 && size(bytes(text)) <= 4900
           ? text
-          : [text.substring(0, size(bytes(text)) == size(text) ? 4900 : 1225)].map(head,
-            head.contains('\n') ? head.substring(0, head.lastIndexOf('\n')) : head + '...'
+          : [
+            size(bytes(text)) <= 4900
+            ? text
+            : [text.substring(0, size(bytes(text)) == size(text) ? 4900 : 1225)].map(head,
+              head.contains('\n') ? head.substring(0, head.lastIndexOf('\n')) : head + '...'
+            )[
+              0
+            ]
+          ].map(lines,
+            lines +
+            (
+              size(lines.split('\n')) < size(variables.findings)
+              ? '; and ' + string(size(variables.findings) - size(lines.split('\n'))) + ' more'
+              : ''
+            )
           )[
             0
           ]
-        ).map(lines,
-          lines.replace('\n', ';') +
-          (
-            size(lines.split('\n')) < size(variables.findings)
-            ? '; and ' + string(size(variables.findings) - size(lines.split('\n'))) + ' more'
-            : ''
-          )
         )[
           0
-        ]
+        ].replace(
+          '\n',
+          ';'
+        ).replace(
+          '\r',
+          ' '
+        ).replace(
+          '\t',
+          ' '
+        )
   failurePolicy: Fail
   matchConditions:
     - name: gate
@@ -88,34 +105,19 @@ spec:
               container.securityContext.capabilities.add.exists(name, name != 'NET_BIND_SERVICE')
             ) ||
             // prod/pss-host-ports
-            (has(container.ports) && container.ports.exists(port, has(port.hostPort) && port.hostPort != 0)) ||
+            (has(container.ports) && container.ports.exists(port, has(port.hostPort))) ||
             // prod/pss-host-probes
             (
               has(container.livenessProbe) &&
-              (
-                (has(container.livenessProbe.?httpGet.host) && container.livenessProbe.httpGet.host != '') ||
-                (
-                  has(container.livenessProbe.?tcpSocket.host) &&
-                  container.livenessProbe.tcpSocket.host != ''
-                )
-              )
+              (has(container.livenessProbe.?httpGet.host) || has(container.livenessProbe.?tcpSocket.host))
             ) ||
             (
               has(container.readinessProbe) &&
-              (
-                (has(container.readinessProbe.?httpGet.host) && container.readinessProbe.httpGet.host != '') ||
-                (
-                  has(container.readinessProbe.?tcpSocket.host) &&
-                  container.readinessProbe.tcpSocket.host != ''
-                )
-              )
+              (has(container.readinessProbe.?httpGet.host) || has(container.readinessProbe.?tcpSocket.host))
             ) ||
             (
               has(container.startupProbe) &&
-              (
-                (has(container.startupProbe.?httpGet.host) && container.startupProbe.httpGet.host != '') ||
-                (has(container.startupProbe.?tcpSocket.host) && container.startupProbe.tcpSocket.host != '')
-              )
+              (has(container.startupProbe.?httpGet.host) || has(container.startupProbe.?tcpSocket.host))
             ) ||
             (
               has(container.lifecycle) &&
@@ -123,27 +125,15 @@ spec:
                 (
                   has(container.lifecycle.postStart) &&
                   (
-                    (
-                      has(container.lifecycle.postStart.?httpGet.host) &&
-                      container.lifecycle.postStart.httpGet.host != ''
-                    ) ||
-                    (
-                      has(container.lifecycle.postStart.?tcpSocket.host) &&
-                      container.lifecycle.postStart.tcpSocket.host != ''
-                    )
+                    has(container.lifecycle.postStart.?httpGet.host) ||
+                    has(container.lifecycle.postStart.?tcpSocket.host)
                   )
                 ) ||
                 (
                   has(container.lifecycle.preStop) &&
                   (
-                    (
-                      has(container.lifecycle.preStop.?httpGet.host) &&
-                      container.lifecycle.preStop.httpGet.host != ''
-                    ) ||
-                    (
-                      has(container.lifecycle.preStop.?tcpSocket.host) &&
-                      container.lifecycle.preStop.tcpSocket.host != ''
-                    )
+                    has(container.lifecycle.preStop.?httpGet.host) ||
+                    has(container.lifecycle.preStop.?tcpSocket.host)
                   )
                 )
               )
@@ -179,14 +169,8 @@ spec:
                         ['', 'container_t', 'container_init_t', 'container_kvm_t', 'container_engine_t']
                       )
                     ) ||
-                    (
-                      has(container.securityContext.seLinuxOptions.user) &&
-                      container.securityContext.seLinuxOptions.user != ''
-                    ) ||
-                    (
-                      has(container.securityContext.seLinuxOptions.role) &&
-                      container.securityContext.seLinuxOptions.role != ''
-                    )
+                    has(container.securityContext.seLinuxOptions.user) ||
+                    has(container.securityContext.seLinuxOptions.role)
                   )
                 ) ||
                 (
@@ -208,27 +192,22 @@ spec:
             )
           ) ||
           (
-            has(object.spec.volumes) &&
-            object.spec.volumes.exists(volume,
-              // prod/allowed-images
-              (has(volume.?image.reference) && !volume.image.reference.matches(r'^registry\.example\.com/')) ||
-              // prod/pss-host-path
-              has(volume.hostPath) ||
-              // prod/pss-volume-types
-              (
-                !has(volume.projected) &&
-                !has(volume.configMap) &&
-                !has(volume.secret) &&
-                !has(volume.emptyDir) &&
-                !has(volume.persistentVolumeClaim) &&
-                !has(volume.downwardAPI) &&
-                !has(volume.csi) &&
-                !has(volume.ephemeral) &&
-                !has(volume.image)
+            (
+              !has(request.userInfo.username) ||
+              !(
+                request.userInfo.username in
+                [
+                  'system:kube-controller-manager', 'system:serviceaccount:kube-system:cronjob-controller',
+                  'system:serviceaccount:kube-system:daemon-set-controller',
+                  'system:serviceaccount:kube-system:deployment-controller',
+                  'system:serviceaccount:kube-system:job-controller',
+                  'system:serviceaccount:kube-system:replicaset-controller',
+                  'system:serviceaccount:kube-system:replication-controller',
+                  'system:serviceaccount:kube-system:statefulset-controller'
+                ]
               )
-            )
-          ) ||
-          (
+            ) &&
+            !('system:nodes' in request.userInfo.?groups.orValue([])) &&
             (
               // prod/no-latest-tag
               (
@@ -310,14 +289,56 @@ spec:
                   )
                 )
               )
-            ) &&
+            )
+          ) ||
+          // prod/pss-run-as-non-root
+          (
+            !has(object.spec.?securityContext.runAsNonRoot) &&
             (
-              !has(request.userInfo.username) ||
-              !request.userInfo.username.matches(
-                '^system:(kube-controller-manager|serviceaccount:kube-system:(cronjob|daemon-set|deployment|job|replicaset|replication|statefulset)-controller)$'
+              has(object.spec.initContainers) || has(object.spec.ephemeralContainers)
+              ? object.spec.containers +
+                object.spec.?initContainers.orValue([]) +
+                object.spec.?ephemeralContainers.orValue([])
+              : object.spec.containers
+            ).exists(container,
+              !has(container.?securityContext.runAsNonRoot) &&
+              (!has(object.spec.hostUsers) || object.spec.hostUsers != false)
+            )
+          ) ||
+          // prod/pss-seccomp
+          (
+            !has(object.spec.?securityContext.seccompProfile) &&
+            (
+              has(object.spec.initContainers) || has(object.spec.ephemeralContainers)
+              ? object.spec.containers +
+                object.spec.?initContainers.orValue([]) +
+                object.spec.?ephemeralContainers.orValue([])
+              : object.spec.containers
+            ).exists(container,
+              !has(container.?securityContext.seccompProfile) &&
+              (!has(object.spec.?os.name) || object.spec.os.name != 'windows')
+            )
+          ) ||
+          (
+            has(object.spec.volumes) &&
+            object.spec.volumes.exists(volume,
+              // prod/allowed-images
+              (has(volume.?image.reference) && !volume.image.reference.matches(r'^registry\.example\.com/')) ||
+              // prod/pss-host-path
+              has(volume.hostPath) ||
+              // prod/pss-volume-types
+              (
+                !has(volume.projected) &&
+                !has(volume.configMap) &&
+                !has(volume.secret) &&
+                !has(volume.emptyDir) &&
+                !has(volume.persistentVolumeClaim) &&
+                !has(volume.downwardAPI) &&
+                !has(volume.csi) &&
+                !has(volume.ephemeral) &&
+                !has(volume.image)
               )
-            ) &&
-            !('system:nodes' in request.userInfo.?groups.orValue([]))
+            )
           ) ||
           // prod/pss-apparmor
           (
@@ -361,14 +382,8 @@ spec:
                       ['', 'container_t', 'container_init_t', 'container_kvm_t', 'container_engine_t']
                     )
                   ) ||
-                  (
-                    has(object.spec.securityContext.seLinuxOptions.user) &&
-                    object.spec.securityContext.seLinuxOptions.user != ''
-                  ) ||
-                  (
-                    has(object.spec.securityContext.seLinuxOptions.role) &&
-                    object.spec.securityContext.seLinuxOptions.role != ''
-                  )
+                  has(object.spec.securityContext.seLinuxOptions.user) ||
+                  has(object.spec.securityContext.seLinuxOptions.role)
                 )
               ) ||
               // prod/pss-sysctls
@@ -403,37 +418,9 @@ spec:
             )
           ) ||
           // prod/pss-host-namespaces
-          (has(object.spec.hostNetwork) && object.spec.hostNetwork) ||
-          (has(object.spec.hostPID) && object.spec.hostPID) ||
-          (has(object.spec.hostIPC) && object.spec.hostIPC) ||
-          // prod/pss-run-as-non-root
-          (
-            !has(object.spec.?securityContext.runAsNonRoot) &&
-            (
-              has(object.spec.initContainers) || has(object.spec.ephemeralContainers)
-              ? object.spec.containers +
-                object.spec.?initContainers.orValue([]) +
-                object.spec.?ephemeralContainers.orValue([])
-              : object.spec.containers
-            ).exists(container,
-              !has(container.?securityContext.runAsNonRoot) &&
-              (!has(object.spec.hostUsers) || object.spec.hostUsers != false)
-            )
-          ) ||
-          // prod/pss-seccomp
-          (
-            !has(object.spec.?securityContext.seccompProfile) &&
-            (
-              has(object.spec.initContainers) || has(object.spec.ephemeralContainers)
-              ? object.spec.containers +
-                object.spec.?initContainers.orValue([]) +
-                object.spec.?ephemeralContainers.orValue([])
-              : object.spec.containers
-            ).exists(container,
-              !has(container.?securityContext.seccompProfile) &&
-              (!has(object.spec.?os.name) || object.spec.os.name != 'windows')
-            )
-          )
+          has(object.spec.hostNetwork) ||
+          has(object.spec.hostPID) ||
+          has(object.spec.hostIPC)
         )
   variables:
     - name: containers
@@ -441,34 +428,160 @@ spec:
         object.spec.containers +
         object.spec.?initContainers.orValue([]) +
         object.spec.?ephemeralContainers.orValue([])
-    - name: containersWithNewImage
+    - name: changed
       expression: |-
-        [
-          (
+        {
+          'containers': variables.containers !=
             oldObject.spec.containers +
             oldObject.spec.?initContainers.orValue([]) +
-            oldObject.spec.?ephemeralContainers.orValue([])
-          ).map(container,
-            [dyn(container.name), dyn(container.?image)]
-          )
-        ].map(stored,
-          variables.containers.map(container,
-            !([dyn(container.name), dyn(container.?image)] in stored),
-            container.name
-          )
-        )[
-          0
-        ]
-    - name: changedVolumes
-      expression: oldObject == null || object.?spec.?volumes != oldObject.?spec.?volumes
-    - name: madeByKubernetes
+            oldObject.spec.?ephemeralContainers.orValue([]),
+          'volumes': object.?spec.?volumes != oldObject.?spec.?volumes,
+          'os': object.?spec.?os != oldObject.?spec.?os,
+          'hostUsers': object.?spec.?hostUsers != oldObject.?spec.?hostUsers,
+          'securityContext': object.?spec.?securityContext != oldObject.?spec.?securityContext,
+          'labels': object.metadata.?labels != oldObject.metadata.?labels,
+          'resources': object.?spec.?resources != oldObject.?spec.?resources,
+          'annotations': object.metadata.?annotations != oldObject.metadata.?annotations,
+          'hostNetwork': object.?spec.?hostNetwork != oldObject.?spec.?hostNetwork,
+          'hostPID': object.?spec.?hostPID != oldObject.?spec.?hostPID,
+          'hostIPC': object.?spec.?hostIPC != oldObject.?spec.?hostIPC
+        }
+    - name: containersWithNew
       expression: |-
-        request.userInfo.?username.orValue('').matches(
-          '^system:(kube-controller-manager|serviceaccount:kube-system:(cronjob|daemon-set|deployment|job|replicaset|replication|statefulset)-controller)$'
-        ) ||
-        'system:nodes' in request.userInfo.?groups.orValue([])
+        {
+          'image': dyn(
+            variables.changed.containers
+            ? [
+              (
+                oldObject.spec.containers +
+                oldObject.spec.?initContainers.orValue([]) +
+                oldObject.spec.?ephemeralContainers.orValue([])
+              ).map(container,
+                [dyn(container.name), dyn(container.?image)]
+              )
+            ].map(stored,
+              variables.containers.map(container,
+                !([dyn(container.name), dyn(container.?image)] in stored),
+                container.name
+              )
+            )[
+              0
+            ]
+            : []
+          ),
+          'imageSecurityContext': dyn(
+            variables.changed.containers
+            ? [
+              (
+                oldObject.spec.containers +
+                oldObject.spec.?initContainers.orValue([]) +
+                oldObject.spec.?ephemeralContainers.orValue([])
+              ).map(container,
+                [dyn(container.name), dyn(container.?image), dyn(container.?securityContext)]
+              )
+            ].map(stored,
+              variables.containers.map(container,
+                !([dyn(container.name), dyn(container.?image), dyn(container.?securityContext)] in stored),
+                container.name
+              )
+            )[
+              0
+            ]
+            : []
+          ),
+          'resources': dyn(
+            variables.changed.containers
+            ? [
+              (
+                oldObject.spec.containers +
+                oldObject.spec.?initContainers.orValue([]) +
+                oldObject.spec.?ephemeralContainers.orValue([])
+              ).map(container,
+                [dyn(container.name), dyn(container.?resources)]
+              )
+            ].map(stored,
+              variables.containers.map(container,
+                !([dyn(container.name), dyn(container.?resources)] in stored),
+                container.name
+              )
+            )[
+              0
+            ]
+            : []
+          ),
+          'imagePorts': dyn(
+            variables.changed.containers
+            ? [
+              (
+                oldObject.spec.containers +
+                oldObject.spec.?initContainers.orValue([]) +
+                oldObject.spec.?ephemeralContainers.orValue([])
+              ).map(container,
+                [dyn(container.name), dyn(container.?image), dyn(container.?ports)]
+              )
+            ].map(stored,
+              variables.containers.map(container,
+                !([dyn(container.name), dyn(container.?image), dyn(container.?ports)] in stored),
+                container.name
+              )
+            )[
+              0
+            ]
+            : []
+          ),
+          'imageLifecycleLivenessProbe': dyn(
+            variables.changed.containers
+            ? [
+              (
+                oldObject.spec.containers +
+                oldObject.spec.?initContainers.orValue([]) +
+                oldObject.spec.?ephemeralContainers.orValue([])
+              ).map(container,
+                [
+                  dyn(container.name),
+                  dyn(container.?image),
+                  dyn(container.?lifecycle),
+                  dyn(container.?livenessProbe),
+                  dyn(container.?readinessProbe),
+                  dyn(container.?startupProbe)
+                ]
+              )
+            ].map(stored,
+              variables.containers.map(container,
+                !(
+                  [
+                    dyn(container.name),
+                    dyn(container.?image),
+                    dyn(container.?lifecycle),
+                    dyn(container.?livenessProbe),
+                    dyn(container.?readinessProbe),
+                    dyn(container.?startupProbe)
+                  ] in
+                  stored
+                ),
+                container.name
+              )
+            )[
+              0
+            ]
+            : []
+          )
+        }
     - name: noLatestTagApplies
-      expression: '!variables.madeByKubernetes'
+      expression: |-
+        !(
+          request.userInfo.?username.orValue('') in
+          [
+            'system:kube-controller-manager', 'system:serviceaccount:kube-system:cronjob-controller',
+            'system:serviceaccount:kube-system:daemon-set-controller',
+            'system:serviceaccount:kube-system:deployment-controller',
+            'system:serviceaccount:kube-system:job-controller',
+            'system:serviceaccount:kube-system:replicaset-controller',
+            'system:serviceaccount:kube-system:replication-controller',
+            'system:serviceaccount:kube-system:statefulset-controller'
+          ]
+        ) &&
+        !('system:nodes' in request.userInfo.?groups.orValue([]))
     - name: namespaceExceptions
       expression: |-
         {
@@ -556,38 +669,6 @@ spec:
             later.name != exception_.name || size(later.others) > size(exception_.others)
           )
         )
-    - name: changedVolumes2
-      expression: variables.isNew || object.?spec.?volumes != oldObject.?spec.?volumes
-    - name: changedAnnotations
-      expression: oldObject == null || object.metadata.?annotations != oldObject.metadata.?annotations
-    - name: changedSecurityContext
-      expression: oldObject == null || object.?spec.?securityContext != oldObject.?spec.?securityContext
-    - name: containersWithNewImageSecurityContext
-      expression: |-
-        [
-          (
-            oldObject.spec.containers +
-            oldObject.spec.?initContainers.orValue([]) +
-            oldObject.spec.?ephemeralContainers.orValue([])
-          ).map(container,
-            [dyn(container.name), dyn(container.?image), dyn(container.?securityContext)]
-          )
-        ].map(stored,
-          variables.containers.map(container,
-            !([dyn(container.name), dyn(container.?image), dyn(container.?securityContext)] in stored),
-            container.name
-          )
-        )[
-          0
-        ]
-    - name: changedOs
-      expression: oldObject == null || object.?spec.?os != oldObject.?spec.?os
-    - name: changedHostNetwork
-      expression: oldObject == null || object.?spec.?hostNetwork != oldObject.?spec.?hostNetwork
-    - name: changedHostPID
-      expression: oldObject == null || object.?spec.?hostPID != oldObject.?spec.?hostPID
-    - name: changedHostIPC
-      expression: oldObject == null || object.?spec.?hostIPC != oldObject.?spec.?hostIPC
     - name: isNew2
       expression: |-
         oldObject == null ||
@@ -597,182 +678,50 @@ spec:
             later.name != exception_.name || size(later.others) > size(exception_.others)
           )
         )
-    - name: changedVolumes3
-      expression: variables.isNew2 || object.?spec.?volumes != oldObject.?spec.?volumes
     - name: pssHostPathExceptions
       expression: |-
         variables.exceptions.map(exception_,
           'pss-host-path' in exception_.rules && exception_.others == [],
           exception_.name[0]
         )
-    - name: containersWithNewImagePorts
-      expression: |-
-        [
-          (
-            oldObject.spec.containers +
-            oldObject.spec.?initContainers.orValue([]) +
-            oldObject.spec.?ephemeralContainers.orValue([])
-          ).map(container,
-            [dyn(container.name), dyn(container.?image), dyn(container.?ports)]
-          )
-        ].map(stored,
-          variables.containers.map(container,
-            !([dyn(container.name), dyn(container.?image), dyn(container.?ports)] in stored),
-            container.name
-          )
-        )[
-          0
-        ]
-    - name: containersWithNewImageLifecycleLivenessProbe
-      expression: |-
-        [
-          (
-            oldObject.spec.containers +
-            oldObject.spec.?initContainers.orValue([]) +
-            oldObject.spec.?ephemeralContainers.orValue([])
-          ).map(container,
-            [
-              dyn(container.name),
-              dyn(container.?image),
-              dyn(container.?lifecycle),
-              dyn(container.?livenessProbe),
-              dyn(container.?readinessProbe),
-              dyn(container.?startupProbe)
-            ]
-          )
-        ].map(stored,
-          variables.containers.map(container,
-            !(
-              [
-                dyn(container.name),
-                dyn(container.?image),
-                dyn(container.?lifecycle),
-                dyn(container.?livenessProbe),
-                dyn(container.?readinessProbe),
-                dyn(container.?startupProbe)
-              ] in
-              stored
-            ),
-            container.name
-          )
-        )[
-          0
-        ]
-    - name: regularNames
-      expression: object.spec.containers.map(c, c.name)
-    - name: initNames
-      expression: object.spec.?initContainers.orValue([]).map(c, c.name)
-    - name: changedHostUsersSecurityContext
-      expression: |-
-        oldObject == null ||
-        object.?spec.?hostUsers != oldObject.?spec.?hostUsers ||
-        object.?spec.?securityContext != oldObject.?spec.?securityContext
-    - name: changedHostUsers
-      expression: oldObject == null || object.?spec.?hostUsers != oldObject.?spec.?hostUsers
-    - name: changedOsSecurityContext
-      expression: |-
-        oldObject == null ||
-        object.?spec.?os != oldObject.?spec.?os ||
-        object.?spec.?securityContext != oldObject.?spec.?securityContext
-    - name: username
-      expression: request.userInfo.?username.orValue('')
-    - name: userGroups
-      expression: request.userInfo.?groups.orValue([])
     - name: isSystemRequester
       expression: |-
-        variables.username in
+        request.userInfo.?username.orValue('') in
         [
           'nodeclient', 'acsService', 'aksService', 'system:kube-controller-manager',
           'system:cloud-controller-manager',
           'system:serviceaccount:aks-static-egress-gateway:kube-egress-gateway-cni-manager'
         ] ||
-        variables.username.startsWith('system:serviceaccount:kube-system:') ||
-        variables.username.startsWith('system:serviceaccount:monitoring:') ||
-        variables.userGroups.exists(g,
+        request.userInfo.?username.orValue('').startsWith('system:serviceaccount:kube-system:') ||
+        request.userInfo.?username.orValue('').startsWith('system:serviceaccount:monitoring:') ||
+        request.userInfo.?groups.orValue([]).exists(g,
           g in ['system:node', 'system:nodes', 'system:serviceaccounts:kube-system']
         )
     - name: reservedLabelsApplies
-      expression: '!variables.isSystemRequester && !variables.madeByKubernetes'
-    - name: changedLabels
-      expression: oldObject == null || object.metadata.?labels != oldObject.metadata.?labels
+      expression: |-
+        !variables.isSystemRequester &&
+        !(
+          request.userInfo.?username.orValue('') in
+          [
+            'system:kube-controller-manager', 'system:serviceaccount:kube-system:cronjob-controller',
+            'system:serviceaccount:kube-system:daemon-set-controller',
+            'system:serviceaccount:kube-system:deployment-controller',
+            'system:serviceaccount:kube-system:job-controller',
+            'system:serviceaccount:kube-system:replicaset-controller',
+            'system:serviceaccount:kube-system:replication-controller',
+            'system:serviceaccount:kube-system:statefulset-controller'
+          ]
+        ) &&
+        !('system:nodes' in request.userInfo.?groups.orValue([]))
     - name: startingContainers
       expression: object.spec.containers + object.spec.?initContainers.orValue([])
-    - name: changedResources
-      expression: oldObject == null || object.?spec.?resources != oldObject.?spec.?resources
-    - name: containersWithNewResources
+    - name: regularNames
+      expression: object.spec.containers.map(c, c.name)
+    - name: initNames
+      expression: object.spec.?initContainers.orValue([]).map(c, c.name)
+    - name: seldomFound
       expression: |-
-        [
-          (
-            oldObject.spec.containers +
-            oldObject.spec.?initContainers.orValue([]) +
-            oldObject.spec.?ephemeralContainers.orValue([])
-          ).map(container,
-            [dyn(container.name), dyn(container.?resources)]
-          )
-        ].map(stored,
-          variables.containers.map(container,
-            !([dyn(container.name), dyn(container.?resources)] in stored),
-            container.name
-          )
-        )[
-          0
-        ]
-    - name: found
-      expression: |-
-        // prod/allowed-images
-        variables.containers.map(container,
-          !container.?image.orValue('').matches(r'^registry\.example\.com/') &&
-          (oldObject == null || container.name in variables.containersWithNewImage),
-          {
-            'policy': 'prod',
-            'rule': 'allowed-images',
-            'path': 'spec.containers[' + container.name + '].image',
-            'message': 'Images come from the company registry. (container ' + container.name + ')',
-            'excusedBy': ''
-          }
-        ) +
-        object.spec.?volumes.orValue([]).map(volume,
-          has(volume.?image.reference) &&
-          !volume.image.reference.matches(r'^registry\.example\.com/') &&
-          variables.changedVolumes,
-          {
-            'policy': 'prod',
-            'rule': 'allowed-images',
-            'path': 'spec.volumes[' + volume.name + '].image.reference',
-            'message': 'Images come from the company registry.',
-            'excusedBy': ''
-          }
-        ) +
         // prod/no-latest-tag
-        variables.containers.map(container,
-          (
-            !container.?image.orValue('').matches('^[^@]*:[^/@]+(@|$)') ||
-            container.?image.orValue('').endsWith(':latest')
-          ) &&
-          !container.?image.orValue('').contains('@') &&
-          variables.noLatestTagApplies &&
-          (variables.isNew || container.name in variables.containersWithNewImage),
-          {
-            'policy': 'prod',
-            'rule': 'no-latest-tag',
-            'path': 'spec.containers[' + container.name + '].image',
-            'message': 'Please specify an explicit, versioned image tag such as \'1.0\' for container ' +
-              string(container.name) +
-              '. Using explicit version tags is a best practice to ensure reproducibility, prevent unintended updates, and facilitate easier debugging and rollbacks. Avoid using the \'latest\' tag because it can change over time without notice.',
-            'excusedBy': string(
-              (
-                variables.exceptions.map(exception_,
-                  'no-latest-tag' in exception_.rules &&
-                  !(container.?image.orValue('') in exception_.others),
-                  exception_.name[0]
-                ) +
-                ['']
-              )[
-                0
-              ]
-            )
-          }
-        ) +
         object.spec.?volumes.orValue([]).map(volume,
           has(volume.?image.reference) &&
           (
@@ -781,7 +730,7 @@ spec:
           ) &&
           !volume.image.reference.contains('@') &&
           variables.noLatestTagApplies &&
-          variables.changedVolumes2,
+          (variables.isNew || variables.changed.volumes),
           {
             'policy': 'prod',
             'rule': 'no-latest-tag',
@@ -811,7 +760,7 @@ spec:
           !(object.metadata.annotations[key] in ['', 'runtime/default']) &&
           !object.metadata.annotations[key].startsWith('localhost/') &&
           (oldObject == null || object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]) &&
-          variables.changedAnnotations,
+          (oldObject == null || variables.changed.annotations),
           {
             'policy': 'prod',
             'rule': 'pss-apparmor',
@@ -826,7 +775,7 @@ spec:
             object.spec.?securityContext.?appArmorProfile.?type.orValue('RuntimeDefault') in
             ['RuntimeDefault', 'Localhost']
           ) &&
-          variables.changedSecurityContext
+          (oldObject == null || variables.changed.securityContext)
           ? [
             {
               'policy': 'prod',
@@ -843,7 +792,7 @@ spec:
             container.?securityContext.?appArmorProfile.?type.orValue('RuntimeDefault') in
             ['RuntimeDefault', 'Localhost']
           ) &&
-          (oldObject == null || container.name in variables.containersWithNewImageSecurityContext),
+          (oldObject == null || container.name in variables.containersWithNew.imageSecurityContext),
           {
             'policy': 'prod',
             'rule': 'pss-apparmor',
@@ -852,27 +801,16 @@ spec:
               container.name + ')',
             'excusedBy': ''
           }
-        )
-    - name: found2
-      expression: |-
-        // prod/pss-capabilities
-        variables.containers.map(container,
-          !('ALL' in container.?securityContext.?capabilities.?drop.orValue([])) &&
-          object.spec.?os.?name.orValue('') != 'windows' &&
-          (variables.changedOs || container.name in variables.containersWithNewImageSecurityContext),
-          {
-            'policy': 'prod',
-            'rule': 'pss-capabilities',
-            'path': 'spec.containers[' + container.name + '].securityContext.capabilities.drop',
-            'message': 'All containers must drop ALL capabilities under restricted policy (container ' +
-              container.name + ')',
-            'excusedBy': ''
-          }
         ) +
+        // prod/pss-capabilities
         variables.containers.map(container,
           container.?securityContext.?capabilities.?add.orValue([]).exists(name, name != 'NET_BIND_SERVICE') &&
           object.spec.?os.?name.orValue('') != 'windows' &&
-          (variables.changedOs || container.name in variables.containersWithNewImageSecurityContext),
+          (
+            oldObject == null ||
+            variables.changed.os ||
+            container.name in variables.containersWithNew.imageSecurityContext
+          ),
           {
             'policy': 'prod',
             'rule': 'pss-capabilities',
@@ -884,7 +822,7 @@ spec:
         ) +
         // prod/pss-host-namespaces
         (
-          object.spec.?hostNetwork.orValue(false) && variables.changedHostNetwork
+          object.spec.?hostNetwork.orValue(false) && (oldObject == null || variables.changed.hostNetwork)
           ? [
             {
               'policy': 'prod',
@@ -897,7 +835,7 @@ spec:
           : []
         ) +
         (
-          object.spec.?hostPID.orValue(false) && variables.changedHostPID
+          object.spec.?hostPID.orValue(false) && (oldObject == null || variables.changed.hostPID)
           ? [
             {
               'policy': 'prod',
@@ -910,7 +848,7 @@ spec:
           : []
         ) +
         (
-          object.spec.?hostIPC.orValue(false) && variables.changedHostIPC
+          object.spec.?hostIPC.orValue(false) && (oldObject == null || variables.changed.hostIPC)
           ? [
             {
               'policy': 'prod',
@@ -922,22 +860,10 @@ spec:
           ]
           : []
         ) +
-        // prod/pss-host-path
-        object.spec.?volumes.orValue([]).map(volume,
-          has(volume.hostPath) && variables.changedVolumes3,
-          {
-            'policy': 'prod',
-            'rule': 'pss-host-path',
-            'path': 'spec.volumes[' + volume.name + '].hostPath',
-            'message': 'HostPath volumes are forbidden under restricted security policy unless containers mounting them are from allowed images (volume ' +
-              string(volume.name) + ')',
-            'excusedBy': string((variables.pssHostPathExceptions + [''])[0])
-          }
-        ) +
         // prod/pss-host-ports
         variables.containers.map(container,
           container.?ports.orValue([]).exists(port, port.?hostPort.orValue(0) != 0) &&
-          (oldObject == null || container.name in variables.containersWithNewImagePorts),
+          (oldObject == null || container.name in variables.containersWithNew.imagePorts),
           {
             'policy': 'prod',
             'rule': 'pss-host-ports',
@@ -960,7 +886,7 @@ spec:
             container.?lifecycle.?preStop.?httpGet.?host.orValue('') != '' ||
             container.?lifecycle.?preStop.?tcpSocket.?host.orValue('') != ''
           ) &&
-          (oldObject == null || container.name in variables.containersWithNewImageLifecycleLivenessProbe),
+          (oldObject == null || container.name in variables.containersWithNew.imageLifecycleLivenessProbe),
           {
             'policy': 'prod',
             'rule': 'pss-host-probes',
@@ -973,7 +899,7 @@ spec:
         // prod/pss-host-process
         (
           object.spec.?securityContext.?windowsOptions.?hostProcess.orValue(false) &&
-          variables.changedSecurityContext
+          (oldObject == null || variables.changed.securityContext)
           ? [
             {
               'policy': 'prod',
@@ -984,13 +910,10 @@ spec:
             }
           ]
           : []
-        )
-    - name: found3
-      expression: |-
-        // prod/pss-host-process
+        ) +
         variables.containers.map(container,
           container.?securityContext.?windowsOptions.?hostProcess.orValue(false) &&
-          (oldObject == null || container.name in variables.containersWithNewImageSecurityContext),
+          (oldObject == null || container.name in variables.containersWithNew.imageSecurityContext),
           {
             'policy': 'prod',
             'rule': 'pss-host-process',
@@ -999,24 +922,10 @@ spec:
             'excusedBy': ''
           }
         ) +
-        // prod/pss-privilege-escalation
-        variables.containers.map(container,
-          container.?securityContext.?allowPrivilegeEscalation.orValue(true) &&
-          object.spec.?os.?name.orValue('') != 'windows' &&
-          (variables.changedOs || container.name in variables.containersWithNewImageSecurityContext),
-          {
-            'policy': 'prod',
-            'rule': 'pss-privilege-escalation',
-            'path': 'spec.containers[' + container.name + '].securityContext.allowPrivilegeEscalation',
-            'message': 'Privilege escalation must be set to false under restricted policy (container ' +
-              container.name + ')',
-            'excusedBy': ''
-          }
-        ) +
         // prod/pss-privileged
         variables.containers.map(container,
           container.?securityContext.?privileged.orValue(false) &&
-          (oldObject == null || container.name in variables.containersWithNewImageSecurityContext),
+          (oldObject == null || container.name in variables.containersWithNew.imageSecurityContext),
           {
             'policy': 'prod',
             'rule': 'pss-privileged',
@@ -1040,7 +949,7 @@ spec:
         // prod/pss-proc-mount
         variables.containers.map(container,
           container.?securityContext.?procMount.orValue('Default') != 'Default' &&
-          (oldObject == null || container.name in variables.containersWithNewImageSecurityContext),
+          (oldObject == null || container.name in variables.containersWithNew.imageSecurityContext),
           {
             'policy': 'prod',
             'rule': 'pss-proc-mount',
@@ -1054,7 +963,7 @@ spec:
         (
           !object.spec.?securityContext.?runAsNonRoot.orValue(true) &&
           object.spec.?hostUsers.orValue(true) != false &&
-          variables.changedHostUsersSecurityContext
+          (oldObject == null || variables.changed.hostUsers || variables.changed.securityContext)
           ? [
             {
               'policy': 'prod',
@@ -1065,27 +974,17 @@ spec:
             }
           ]
           : []
-        ) +
+        )
+    - name: seldomFound2
+      expression: |-
+        // prod/pss-run-as-non-root
         variables.containers.map(container,
           !container.?securityContext.?runAsNonRoot.orValue(true) &&
           object.spec.?hostUsers.orValue(true) != false &&
-          (variables.changedHostUsers || container.name in variables.containersWithNewImageSecurityContext),
-          {
-            'policy': 'prod',
-            'rule': 'pss-run-as-non-root',
-            'path': 'spec.containers[' + container.name + '].securityContext.runAsNonRoot',
-            'message': 'Containers must not run as root user in spec.containers[*].securityContext.runAsNonRoot (container ' +
-              container.name + ')',
-            'excusedBy': ''
-          }
-        ) +
-        variables.containers.map(container,
-          !has(object.spec.?securityContext.runAsNonRoot) &&
-          !has(container.?securityContext.runAsNonRoot) &&
-          object.spec.?hostUsers.orValue(true) != false &&
           (
-            variables.changedHostUsersSecurityContext ||
-            container.name in variables.containersWithNewImageSecurityContext
+            oldObject == null ||
+            variables.changed.hostUsers ||
+            container.name in variables.containersWithNew.imageSecurityContext
           ),
           {
             'policy': 'prod',
@@ -1100,7 +999,7 @@ spec:
         (
           object.spec.?securityContext.?runAsUser.orValue(1) == 0 &&
           object.spec.?hostUsers.orValue(true) != false &&
-          variables.changedHostUsersSecurityContext
+          (oldObject == null || variables.changed.hostUsers || variables.changed.securityContext)
           ? [
             {
               'policy': 'prod',
@@ -1115,7 +1014,11 @@ spec:
         variables.containers.map(container,
           container.?securityContext.?runAsUser.orValue(1) == 0 &&
           object.spec.?hostUsers.orValue(true) != false &&
-          (variables.changedHostUsers || container.name in variables.containersWithNewImageSecurityContext),
+          (
+            oldObject == null ||
+            variables.changed.hostUsers ||
+            container.name in variables.containersWithNew.imageSecurityContext
+          ),
           {
             'policy': 'prod',
             'rule': 'pss-run-as-user',
@@ -1124,15 +1027,13 @@ spec:
               container.name + ')',
             'excusedBy': ''
           }
-        )
-    - name: found4
-      expression: |-
+        ) +
         // prod/pss-seccomp
         (
           has(object.spec.?securityContext.seccompProfile) &&
           !(object.spec.securityContext.seccompProfile.type in ['RuntimeDefault', 'Localhost']) &&
           object.spec.?os.?name.orValue('') != 'windows' &&
-          variables.changedOsSecurityContext
+          (oldObject == null || variables.changed.os || variables.changed.securityContext)
           ? [
             {
               'policy': 'prod',
@@ -1148,23 +1049,10 @@ spec:
           has(container.?securityContext.seccompProfile) &&
           !(container.securityContext.seccompProfile.type in ['RuntimeDefault', 'Localhost']) &&
           object.spec.?os.?name.orValue('') != 'windows' &&
-          (variables.changedOs || container.name in variables.containersWithNewImageSecurityContext),
-          {
-            'policy': 'prod',
-            'rule': 'pss-seccomp',
-            'path': 'spec.containers[' + container.name + '].securityContext.seccompProfile.type',
-            'message': 'Seccomp profile must be "RuntimeDefault" or "Localhost" under restricted policy (container ' +
-              container.name + ')',
-            'excusedBy': ''
-          }
-        ) +
-        variables.containers.map(container,
-          !has(object.spec.?securityContext.seccompProfile) &&
-          !has(container.?securityContext.seccompProfile) &&
-          object.spec.?os.?name.orValue('') != 'windows' &&
           (
-            variables.changedOsSecurityContext ||
-            container.name in variables.containersWithNewImageSecurityContext
+            oldObject == null ||
+            variables.changed.os ||
+            container.name in variables.containersWithNew.imageSecurityContext
           ),
           {
             'policy': 'prod',
@@ -1181,7 +1069,7 @@ spec:
             object.spec.?securityContext.?seLinuxOptions.?type.orValue('') in
             ['', 'container_t', 'container_init_t', 'container_kvm_t', 'container_engine_t']
           ) &&
-          variables.changedSecurityContext
+          (oldObject == null || variables.changed.securityContext)
           ? [
             {
               'policy': 'prod',
@@ -1198,7 +1086,7 @@ spec:
             object.spec.?securityContext.?seLinuxOptions.?user.orValue('') != '' ||
             object.spec.?securityContext.?seLinuxOptions.?role.orValue('') != ''
           ) &&
-          variables.changedSecurityContext
+          (oldObject == null || variables.changed.securityContext)
           ? [
             {
               'policy': 'prod',
@@ -1215,7 +1103,7 @@ spec:
             container.?securityContext.?seLinuxOptions.?type.orValue('') in
             ['', 'container_t', 'container_init_t', 'container_kvm_t', 'container_engine_t']
           ) &&
-          (oldObject == null || container.name in variables.containersWithNewImageSecurityContext),
+          (oldObject == null || container.name in variables.containersWithNew.imageSecurityContext),
           {
             'policy': 'prod',
             'rule': 'pss-selinux',
@@ -1230,7 +1118,7 @@ spec:
             container.?securityContext.?seLinuxOptions.?user.orValue('') != '' ||
             container.?securityContext.?seLinuxOptions.?role.orValue('') != ''
           ) &&
-          (oldObject == null || container.name in variables.containersWithNewImageSecurityContext),
+          (oldObject == null || container.name in variables.containersWithNew.imageSecurityContext),
           {
             'policy': 'prod',
             'rule': 'pss-selinux',
@@ -1251,7 +1139,7 @@ spec:
               'net.ipv4.tcp_wmem'
             ]
           ) &&
-          variables.changedSecurityContext,
+          (oldObject == null || variables.changed.securityContext),
           {
             'policy': 'prod',
             'rule': 'pss-sysctls',
@@ -1261,8 +1149,150 @@ spec:
             'excusedBy': ''
           }
         )
-    - name: found5
+    - name: violations
       expression: |-
+        // prod/allowed-images
+        variables.containers.map(container,
+          !container.?image.orValue('').matches(r'^registry\.example\.com/') &&
+          (oldObject == null || container.name in variables.containersWithNew.image),
+          {
+            'policy': 'prod',
+            'rule': 'allowed-images',
+            'path': 'spec.containers[' + container.name + '].image',
+            'message': 'Images come from the company registry. (container ' + container.name + ')',
+            'excusedBy': ''
+          }
+        ) +
+        object.spec.?volumes.orValue([]).map(volume,
+          has(volume.?image.reference) &&
+          !volume.image.reference.matches(r'^registry\.example\.com/') &&
+          (oldObject == null || variables.changed.volumes),
+          {
+            'policy': 'prod',
+            'rule': 'allowed-images',
+            'path': 'spec.volumes[' + volume.name + '].image.reference',
+            'message': 'Images come from the company registry.',
+            'excusedBy': ''
+          }
+        ) +
+        // prod/no-latest-tag
+        variables.containers.map(container,
+          (
+            !container.?image.orValue('').matches('^[^@]*:[^/@]+(@|$)') ||
+            container.?image.orValue('').endsWith(':latest')
+          ) &&
+          !container.?image.orValue('').contains('@') &&
+          variables.noLatestTagApplies &&
+          (variables.isNew || container.name in variables.containersWithNew.image),
+          {
+            'policy': 'prod',
+            'rule': 'no-latest-tag',
+            'path': 'spec.containers[' + container.name + '].image',
+            'message': 'Please specify an explicit, versioned image tag such as \'1.0\' for container ' +
+              string(container.name) +
+              '. Using explicit version tags is a best practice to ensure reproducibility, prevent unintended updates, and facilitate easier debugging and rollbacks. Avoid using the \'latest\' tag because it can change over time without notice.',
+            'excusedBy': string(
+              (
+                variables.exceptions.map(exception_,
+                  'no-latest-tag' in exception_.rules &&
+                  !(container.?image.orValue('') in exception_.others),
+                  exception_.name[0]
+                ) +
+                ['']
+              )[
+                0
+              ]
+            )
+          }
+        ) +
+        // prod/pss-capabilities
+        variables.containers.map(container,
+          !('ALL' in container.?securityContext.?capabilities.?drop.orValue([])) &&
+          object.spec.?os.?name.orValue('') != 'windows' &&
+          (
+            oldObject == null ||
+            variables.changed.os ||
+            container.name in variables.containersWithNew.imageSecurityContext
+          ),
+          {
+            'policy': 'prod',
+            'rule': 'pss-capabilities',
+            'path': 'spec.containers[' + container.name + '].securityContext.capabilities.drop',
+            'message': 'All containers must drop ALL capabilities under restricted policy (container ' +
+              container.name + ')',
+            'excusedBy': ''
+          }
+        ) +
+        // prod/pss-host-path
+        object.spec.?volumes.orValue([]).map(volume,
+          has(volume.hostPath) && (variables.isNew2 || variables.changed.volumes),
+          {
+            'policy': 'prod',
+            'rule': 'pss-host-path',
+            'path': 'spec.volumes[' + volume.name + '].hostPath',
+            'message': 'HostPath volumes are forbidden under restricted security policy unless containers mounting them are from allowed images (volume ' +
+              string(volume.name) + ')',
+            'excusedBy': string((variables.pssHostPathExceptions + [''])[0])
+          }
+        ) +
+        // prod/pss-privilege-escalation
+        variables.containers.map(container,
+          container.?securityContext.?allowPrivilegeEscalation.orValue(true) &&
+          object.spec.?os.?name.orValue('') != 'windows' &&
+          (
+            oldObject == null ||
+            variables.changed.os ||
+            container.name in variables.containersWithNew.imageSecurityContext
+          ),
+          {
+            'policy': 'prod',
+            'rule': 'pss-privilege-escalation',
+            'path': 'spec.containers[' + container.name + '].securityContext.allowPrivilegeEscalation',
+            'message': 'Privilege escalation must be set to false under restricted policy (container ' +
+              container.name + ')',
+            'excusedBy': ''
+          }
+        ) +
+        // prod/pss-run-as-non-root
+        variables.containers.map(container,
+          !has(object.spec.?securityContext.runAsNonRoot) &&
+          !has(container.?securityContext.runAsNonRoot) &&
+          object.spec.?hostUsers.orValue(true) != false &&
+          (
+            oldObject == null ||
+            variables.changed.hostUsers ||
+            variables.changed.securityContext ||
+            container.name in variables.containersWithNew.imageSecurityContext
+          ),
+          {
+            'policy': 'prod',
+            'rule': 'pss-run-as-non-root',
+            'path': 'spec.containers[' + container.name + '].securityContext.runAsNonRoot',
+            'message': 'Containers must not run as root user in spec.containers[*].securityContext.runAsNonRoot (container ' +
+              container.name + ')',
+            'excusedBy': ''
+          }
+        ) +
+        // prod/pss-seccomp
+        variables.containers.map(container,
+          !has(object.spec.?securityContext.seccompProfile) &&
+          !has(container.?securityContext.seccompProfile) &&
+          object.spec.?os.?name.orValue('') != 'windows' &&
+          (
+            oldObject == null ||
+            variables.changed.os ||
+            variables.changed.securityContext ||
+            container.name in variables.containersWithNew.imageSecurityContext
+          ),
+          {
+            'policy': 'prod',
+            'rule': 'pss-seccomp',
+            'path': 'spec.containers[' + container.name + '].securityContext.seccompProfile.type',
+            'message': 'Seccomp profile must be "RuntimeDefault" or "Localhost" under restricted policy (container ' +
+              container.name + ')',
+            'excusedBy': ''
+          }
+        ) +
         // prod/pss-volume-types
         object.spec.?volumes.orValue([]).map(volume,
           !has(volume.projected) &&
@@ -1275,7 +1305,7 @@ spec:
           !has(volume.ephemeral) &&
           !has(volume.image) &&
           !has(volume.hostPath) &&
-          variables.changedVolumes,
+          (oldObject == null || variables.changed.volumes),
           {
             'policy': 'prod',
             'rule': 'pss-volume-types',
@@ -1290,7 +1320,7 @@ spec:
           (key == 'kubernetes.azure.com' || key.startsWith('kubernetes.azure.com/')) &&
           (oldObject == null || object.metadata.?labels[?key] != oldObject.metadata.?labels[?key]) &&
           variables.reservedLabelsApplies &&
-          variables.changedLabels,
+          (oldObject == null || variables.changed.labels),
           {
             'policy': 'prod',
             'rule': 'reserved-labels',
@@ -1316,7 +1346,11 @@ spec:
             )
           ) &&
           variables.noLatestTagApplies &&
-          (variables.changedResources || container.name in variables.containersWithNewResources),
+          (
+            oldObject == null ||
+            variables.changed.resources ||
+            container.name in variables.containersWithNew.resources
+          ),
           {
             'policy': 'prod',
             'rule': 'resource-requests',
@@ -1324,9 +1358,223 @@ spec:
             'message': 'container <' + string(container.name) + '> has no resource requests',
             'excusedBy': ''
           }
+        ) +
+        (
+          oldObject != null ||
+          // prod/no-latest-tag
+          (
+            (
+              !has(request.userInfo.username) ||
+              !(
+                request.userInfo.username in
+                [
+                  'system:kube-controller-manager', 'system:serviceaccount:kube-system:cronjob-controller',
+                  'system:serviceaccount:kube-system:daemon-set-controller',
+                  'system:serviceaccount:kube-system:deployment-controller',
+                  'system:serviceaccount:kube-system:job-controller',
+                  'system:serviceaccount:kube-system:replicaset-controller',
+                  'system:serviceaccount:kube-system:replication-controller',
+                  'system:serviceaccount:kube-system:statefulset-controller'
+                ]
+              )
+            ) &&
+            !('system:nodes' in request.userInfo.?groups.orValue([])) &&
+            has(object.spec.volumes) &&
+            object.spec.volumes.exists(volume,
+              has(volume.?image.reference) &&
+              (
+                !volume.image.reference.matches('^[^@]*:[^/@]+(@|$)') ||
+                volume.image.reference.endsWith(':latest')
+              ) &&
+              !volume.image.reference.contains('@')
+            )
+          ) ||
+          // prod/pss-apparmor
+          (
+            has(object.metadata.annotations) &&
+            object.metadata.annotations.exists(key,
+              key.startsWith('container.apparmor.security.beta.kubernetes.io/') &&
+              !(object.metadata.annotations[key] in ['', 'runtime/default']) &&
+              !object.metadata.annotations[key].startsWith('localhost/') &&
+              (
+                oldObject == null ||
+                object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]
+              )
+            )
+          ) ||
+          (
+            has(object.spec.securityContext) &&
+            (
+              (
+                has(object.spec.securityContext.?appArmorProfile.type) &&
+                !(object.spec.securityContext.appArmorProfile.type in ['RuntimeDefault', 'Localhost'])
+              ) ||
+              // prod/pss-host-process
+              (
+                has(object.spec.securityContext.?windowsOptions.hostProcess) &&
+                object.spec.securityContext.windowsOptions.hostProcess
+              ) ||
+              // prod/pss-seccomp
+              (
+                has(object.spec.securityContext.seccompProfile) &&
+                !(object.spec.securityContext.seccompProfile.type in ['RuntimeDefault', 'Localhost']) &&
+                (!has(object.spec.?os.name) || object.spec.os.name != 'windows')
+              ) ||
+              // prod/pss-selinux
+              (
+                has(object.spec.securityContext.seLinuxOptions) &&
+                (
+                  (
+                    has(object.spec.securityContext.seLinuxOptions.type) &&
+                    !(
+                      object.spec.securityContext.seLinuxOptions.type in
+                      ['', 'container_t', 'container_init_t', 'container_kvm_t', 'container_engine_t']
+                    )
+                  ) ||
+                  has(object.spec.securityContext.seLinuxOptions.user) ||
+                  has(object.spec.securityContext.seLinuxOptions.role)
+                )
+              ) ||
+              // prod/pss-sysctls
+              (
+                has(object.spec.securityContext.sysctls) &&
+                object.spec.securityContext.sysctls.exists(sysctl,
+                  !(
+                    sysctl.name in
+                    [
+                      'kernel.shm_rmid_forced', 'net.ipv4.ip_local_port_range',
+                      'net.ipv4.ip_unprivileged_port_start', 'net.ipv4.tcp_syncookies',
+                      'net.ipv4.ping_group_range', 'net.ipv4.ip_local_reserved_ports',
+                      'net.ipv4.tcp_keepalive_time', 'net.ipv4.tcp_fin_timeout',
+                      'net.ipv4.tcp_keepalive_intvl', 'net.ipv4.tcp_keepalive_probes', 'net.ipv4.tcp_rmem',
+                      'net.ipv4.tcp_wmem'
+                    ]
+                  )
+                )
+              ) ||
+              (
+                (
+                  // prod/pss-run-as-non-root
+                  (
+                    has(object.spec.securityContext.runAsNonRoot) &&
+                    !object.spec.securityContext.runAsNonRoot
+                  ) ||
+                  // prod/pss-run-as-user
+                  (has(object.spec.securityContext.runAsUser) && object.spec.securityContext.runAsUser == 0)
+                ) &&
+                (!has(object.spec.hostUsers) || object.spec.hostUsers != false)
+              )
+            )
+          ) ||
+          (
+            has(object.spec.initContainers) || has(object.spec.ephemeralContainers)
+            ? object.spec.containers +
+              object.spec.?initContainers.orValue([]) +
+              object.spec.?ephemeralContainers.orValue([])
+            : object.spec.containers
+          ).exists(container,
+            (
+              has(container.securityContext) &&
+              (
+                (
+                  has(container.securityContext.?appArmorProfile.type) &&
+                  !(container.securityContext.appArmorProfile.type in ['RuntimeDefault', 'Localhost'])
+                ) ||
+                // prod/pss-host-process
+                (
+                  has(container.securityContext.?windowsOptions.hostProcess) &&
+                  container.securityContext.windowsOptions.hostProcess
+                ) ||
+                // prod/pss-privileged
+                (has(container.securityContext.privileged) && container.securityContext.privileged) ||
+                // prod/pss-proc-mount
+                (
+                  has(container.securityContext.procMount) &&
+                  container.securityContext.procMount != 'Default'
+                ) ||
+                // prod/pss-selinux
+                (
+                  has(container.securityContext.seLinuxOptions) &&
+                  (
+                    (
+                      has(container.securityContext.seLinuxOptions.type) &&
+                      !(
+                        container.securityContext.seLinuxOptions.type in
+                        ['', 'container_t', 'container_init_t', 'container_kvm_t', 'container_engine_t']
+                      )
+                    ) ||
+                    has(container.securityContext.seLinuxOptions.user) ||
+                    has(container.securityContext.seLinuxOptions.role)
+                  )
+                ) ||
+                (
+                  (
+                    // prod/pss-capabilities
+                    (
+                      has(container.securityContext.?capabilities.add) &&
+                      container.securityContext.capabilities.add.exists(name, name != 'NET_BIND_SERVICE')
+                    ) ||
+                    // prod/pss-seccomp
+                    (
+                      has(container.securityContext.seccompProfile) &&
+                      !(container.securityContext.seccompProfile.type in ['RuntimeDefault', 'Localhost'])
+                    )
+                  ) &&
+                  (!has(object.spec.?os.name) || object.spec.os.name != 'windows')
+                ) ||
+                (
+                  (
+                    // prod/pss-run-as-non-root
+                    (has(container.securityContext.runAsNonRoot) && !container.securityContext.runAsNonRoot) ||
+                    // prod/pss-run-as-user
+                    (has(container.securityContext.runAsUser) && container.securityContext.runAsUser == 0)
+                  ) &&
+                  (!has(object.spec.hostUsers) || object.spec.hostUsers != false)
+                )
+              )
+            ) ||
+            // prod/pss-host-ports
+            (has(container.ports) && container.ports.exists(port, has(port.hostPort))) ||
+            // prod/pss-host-probes
+            (
+              has(container.livenessProbe) &&
+              (has(container.livenessProbe.?httpGet.host) || has(container.livenessProbe.?tcpSocket.host))
+            ) ||
+            (
+              has(container.readinessProbe) &&
+              (has(container.readinessProbe.?httpGet.host) || has(container.readinessProbe.?tcpSocket.host))
+            ) ||
+            (
+              has(container.startupProbe) &&
+              (has(container.startupProbe.?httpGet.host) || has(container.startupProbe.?tcpSocket.host))
+            ) ||
+            (
+              has(container.lifecycle) &&
+              (
+                (
+                  has(container.lifecycle.postStart) &&
+                  (
+                    has(container.lifecycle.postStart.?httpGet.host) ||
+                    has(container.lifecycle.postStart.?tcpSocket.host)
+                  )
+                ) ||
+                (
+                  has(container.lifecycle.preStop) &&
+                  (
+                    has(container.lifecycle.preStop.?httpGet.host) ||
+                    has(container.lifecycle.preStop.?tcpSocket.host)
+                  )
+                )
+              )
+            )
+          ) ||
+          // prod/pss-host-namespaces
+          has(object.spec.hostNetwork) ||
+          has(object.spec.hostPID) ||
+          has(object.spec.hostIPC)
+          ? variables.seldomFound + variables.seldomFound2
+          : []
         )
-    - name: violations
-      expression: variables.found + variables.found2 + variables.found3 + variables.found4 + variables.found5
     - name: findings
       expression: variables.violations.filter(f, f.excusedBy == '')
 ---
@@ -1368,7 +1616,7 @@ spec:
         scope: '*'
     matchPolicy: Equivalent
   validations:
-    - expression: size(variables.findings) == 0
+    - expression: oldObject != null && size(variables.findings) == 0
       message: '[probes] Every long-running container has a readiness probe and a liveness probe.'
       messageExpression: |-
         [
@@ -1379,111 +1627,158 @@ spec:
               variables.findings[(i * size(variables.findings)) / 20]
             )
           ).map(f,
-            '[' + f.rule + '] ' + f.message.replace('\n', ' ').replace('\r', ' ').replace('\t', ' ')
+            '[' + f.rule + '] ' + f.message.replace('\n', ' ')
           ).join(
             '\n '
           )
         ].map(text,
-          size(bytes(text)) <= 3000
+          size(variables.findings) <= 128 && size(bytes(text)) <= 3000
           ? text
-          : [text.substring(0, size(bytes(text)) == size(text) ? 3000 : 750)].map(head,
-            head.contains('\n') ? head.substring(0, head.lastIndexOf('\n')) : head + '...'
+          : [
+            size(bytes(text)) <= 3000
+            ? text
+            : [text.substring(0, size(bytes(text)) == size(text) ? 3000 : 750)].map(head,
+              head.contains('\n') ? head.substring(0, head.lastIndexOf('\n')) : head + '...'
+            )[
+              0
+            ]
+          ].map(lines,
+            lines +
+            (
+              size(lines.split('\n')) < size(variables.findings)
+              ? '; and ' + string(size(variables.findings) - size(lines.split('\n'))) + ' more'
+              : ''
+            )
           )[
             0
           ]
-        ).map(lines,
-          lines.replace('\n', ';') +
-          (
-            size(lines.split('\n')) < size(variables.findings)
-            ? '; and ' + string(size(variables.findings) - size(lines.split('\n'))) + ' more'
-            : ''
-          )
         )[
           0
-        ]
+        ].replace(
+          '\n',
+          ';'
+        ).replace(
+          '\r',
+          ' '
+        ).replace(
+          '\t',
+          ' '
+        )
   failurePolicy: Ignore
   matchConditions:
     - name: gate
       expression: |-
         // prod/probes
-        object.spec.containers.exists(container,
-          !has(container.readinessProbe) ||
-          !has(container.livenessProbe) ||
-          (
-            !has(container.readinessProbe.httpGet) &&
-            !has(container.readinessProbe.tcpSocket) &&
-            !has(container.readinessProbe.exec) &&
-            !has(container.readinessProbe.grpc)
-          ) ||
-          (
-            !has(container.livenessProbe.httpGet) &&
-            !has(container.livenessProbe.tcpSocket) &&
-            !has(container.livenessProbe.exec) &&
-            !has(container.livenessProbe.grpc)
-          )
-        ) &&
-        (!has(object.spec.restartPolicy) || object.spec.restartPolicy == 'Always') &&
         (
           !has(request.userInfo.username) ||
-          !request.userInfo.username.matches(
-            '^system:(kube-controller-manager|serviceaccount:kube-system:(cronjob|daemon-set|deployment|job|replicaset|replication|statefulset)-controller)$'
+          !(
+            request.userInfo.username in
+            [
+              'system:kube-controller-manager', 'system:serviceaccount:kube-system:cronjob-controller',
+              'system:serviceaccount:kube-system:daemon-set-controller',
+              'system:serviceaccount:kube-system:deployment-controller',
+              'system:serviceaccount:kube-system:job-controller',
+              'system:serviceaccount:kube-system:replicaset-controller',
+              'system:serviceaccount:kube-system:replication-controller',
+              'system:serviceaccount:kube-system:statefulset-controller'
+            ]
           )
         ) &&
-        !('system:nodes' in request.userInfo.?groups.orValue([]))
+        !('system:nodes' in request.userInfo.?groups.orValue([])) &&
+        object.spec.containers.exists(container,
+          (
+            !has(container.readinessProbe) ||
+            !has(container.livenessProbe) ||
+            (
+              !has(container.readinessProbe.httpGet) &&
+              !has(container.readinessProbe.tcpSocket) &&
+              !has(container.readinessProbe.exec) &&
+              !has(container.readinessProbe.grpc)
+            ) ||
+            (
+              !has(container.livenessProbe.httpGet) &&
+              !has(container.livenessProbe.tcpSocket) &&
+              !has(container.livenessProbe.exec) &&
+              !has(container.livenessProbe.grpc)
+            )
+          ) &&
+          (!has(object.spec.restartPolicy) || object.spec.restartPolicy == 'Always')
+        )
   variables:
-    - name: madeByKubernetes
-      expression: |-
-        request.userInfo.?username.orValue('').matches(
-          '^system:(kube-controller-manager|serviceaccount:kube-system:(cronjob|daemon-set|deployment|job|replicaset|replication|statefulset)-controller)$'
-        ) ||
-        'system:nodes' in request.userInfo.?groups.orValue([])
     - name: probesApplies
-      expression: object.spec.?restartPolicy.orValue('Always') == 'Always' && !variables.madeByKubernetes
-    - name: changedRestartPolicy
-      expression: oldObject == null || object.?spec.?restartPolicy != oldObject.?spec.?restartPolicy
+      expression: |-
+        object.spec.?restartPolicy.orValue('Always') == 'Always' &&
+        !(
+          request.userInfo.?username.orValue('') in
+          [
+            'system:kube-controller-manager', 'system:serviceaccount:kube-system:cronjob-controller',
+            'system:serviceaccount:kube-system:daemon-set-controller',
+            'system:serviceaccount:kube-system:deployment-controller',
+            'system:serviceaccount:kube-system:job-controller',
+            'system:serviceaccount:kube-system:replicaset-controller',
+            'system:serviceaccount:kube-system:replication-controller',
+            'system:serviceaccount:kube-system:statefulset-controller'
+          ]
+        ) &&
+        !('system:nodes' in request.userInfo.?groups.orValue([]))
     - name: containers
       expression: |-
         object.spec.containers +
         object.spec.?initContainers.orValue([]) +
         object.spec.?ephemeralContainers.orValue([])
-    - name: containersWithNewReadinessProbe
+    - name: changed
       expression: |-
-        [
-          (
+        {
+          'restartPolicy': object.?spec.?restartPolicy != oldObject.?spec.?restartPolicy,
+          'containers': variables.containers !=
             oldObject.spec.containers +
             oldObject.spec.?initContainers.orValue([]) +
             oldObject.spec.?ephemeralContainers.orValue([])
-          ).map(container,
-            [dyn(container.name), dyn(container.?readinessProbe)]
-          )
-        ].map(stored,
-          variables.containers.map(container,
-            !([dyn(container.name), dyn(container.?readinessProbe)] in stored),
-            container.name
-          )
-        )[
-          0
-        ]
-    - name: objectName
-      expression: object.metadata.?name.orValue(object.metadata.?generateName.orValue(''))
-    - name: containersWithNewLivenessProbe
+        }
+    - name: containersWithNew
       expression: |-
-        [
-          (
-            oldObject.spec.containers +
-            oldObject.spec.?initContainers.orValue([]) +
-            oldObject.spec.?ephemeralContainers.orValue([])
-          ).map(container,
-            [dyn(container.name), dyn(container.?livenessProbe)]
+        {
+          'readinessProbe': dyn(
+            variables.changed.containers
+            ? [
+              (
+                oldObject.spec.containers +
+                oldObject.spec.?initContainers.orValue([]) +
+                oldObject.spec.?ephemeralContainers.orValue([])
+              ).map(container,
+                [dyn(container.name), dyn(container.?readinessProbe)]
+              )
+            ].map(stored,
+              variables.containers.map(container,
+                !([dyn(container.name), dyn(container.?readinessProbe)] in stored),
+                container.name
+              )
+            )[
+              0
+            ]
+            : []
+          ),
+          'livenessProbe': dyn(
+            variables.changed.containers
+            ? [
+              (
+                oldObject.spec.containers +
+                oldObject.spec.?initContainers.orValue([]) +
+                oldObject.spec.?ephemeralContainers.orValue([])
+              ).map(container,
+                [dyn(container.name), dyn(container.?livenessProbe)]
+              )
+            ].map(stored,
+              variables.containers.map(container,
+                !([dyn(container.name), dyn(container.?livenessProbe)] in stored),
+                container.name
+              )
+            )[
+              0
+            ]
+            : []
           )
-        ].map(stored,
-          variables.containers.map(container,
-            !([dyn(container.name), dyn(container.?livenessProbe)] in stored),
-            container.name
-          )
-        )[
-          0
-        ]
+        }
     - name: findings
       expression: |-
         // prod/probes
@@ -1493,12 +1788,17 @@ spec:
           !has(container.?readinessProbe.exec) &&
           !has(container.?readinessProbe.grpc) &&
           variables.probesApplies &&
-          (variables.changedRestartPolicy || container.name in variables.containersWithNewReadinessProbe),
+          (
+            oldObject == null ||
+            variables.changed.restartPolicy ||
+            container.name in variables.containersWithNew.readinessProbe
+          ),
           {
             'policy': 'prod',
             'rule': 'probes',
             'path': 'spec.containers[' + container.name + '].readinessProbe',
-            'message': 'Container <' + string(container.name) + '> in your Pod <' + string(variables.objectName) +
+            'message': 'Container <' + string(container.name) + '> in your Pod <' +
+              string(object.metadata.?name.orValue(object.metadata.?generateName.orValue(''))) +
               '> has no readinessProbe. Required probes: readinessProbe, livenessProbe'
           }
         ) +
@@ -1508,12 +1808,17 @@ spec:
           !has(container.?livenessProbe.exec) &&
           !has(container.?livenessProbe.grpc) &&
           variables.probesApplies &&
-          (variables.changedRestartPolicy || container.name in variables.containersWithNewLivenessProbe),
+          (
+            oldObject == null ||
+            variables.changed.restartPolicy ||
+            container.name in variables.containersWithNew.livenessProbe
+          ),
           {
             'policy': 'prod',
             'rule': 'probes',
             'path': 'spec.containers[' + container.name + '].livenessProbe',
-            'message': 'Container <' + string(container.name) + '> in your Pod <' + string(variables.objectName) +
+            'message': 'Container <' + string(container.name) + '> in your Pod <' +
+              string(object.metadata.?name.orValue(object.metadata.?generateName.orValue(''))) +
               '> has no livenessProbe. Required probes: readinessProbe, livenessProbe'
           }
         )

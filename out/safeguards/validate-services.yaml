@@ -23,7 +23,7 @@ spec:
         scope: '*'
     matchPolicy: Equivalent
   validations:
-    - expression: size(variables.findings) == 0
+    - expression: oldObject != null && size(variables.findings) == 0
       message: '[reserved-labels] Only the system may set labels that are reserved for it.'
       messageExpression: |-
         [
@@ -34,28 +34,43 @@ spec:
               variables.findings[(i * size(variables.findings)) / 20]
             )
           ).map(f,
-            '[' + f.rule + '] ' + f.message.replace('\n', ' ').replace('\r', ' ').replace('\t', ' ')
+            '[' + f.rule + '] ' + f.message.replace('\n', ' ')
           ).join(
             '\n '
           )
         ].map(text,
-          size(bytes(text)) <= 4900
+          size(variables.findings) <= 128 && size(bytes(text)) <= 4900
           ? text
-          : [text.substring(0, size(bytes(text)) == size(text) ? 4900 : 1225)].map(head,
-            head.contains('\n') ? head.substring(0, head.lastIndexOf('\n')) : head + '...'
+          : [
+            size(bytes(text)) <= 4900
+            ? text
+            : [text.substring(0, size(bytes(text)) == size(text) ? 4900 : 1225)].map(head,
+              head.contains('\n') ? head.substring(0, head.lastIndexOf('\n')) : head + '...'
+            )[
+              0
+            ]
+          ].map(lines,
+            lines +
+            (
+              size(lines.split('\n')) < size(variables.findings)
+              ? '; and ' + string(size(variables.findings) - size(lines.split('\n'))) + ' more'
+              : ''
+            )
           )[
             0
           ]
-        ).map(lines,
-          lines.replace('\n', ';') +
-          (
-            size(lines.split('\n')) < size(variables.findings)
-            ? '; and ' + string(size(variables.findings) - size(lines.split('\n'))) + ' more'
-            : ''
-          )
         )[
           0
-        ]
+        ].replace(
+          '\n',
+          ';'
+        ).replace(
+          '\r',
+          ' '
+        ).replace(
+          '\t',
+          ' '
+        )
   failurePolicy: Fail
   matchConditions:
     - name: gate
@@ -64,8 +79,7 @@ spec:
         (
           oldObject == null ||
           request.?subResource.orValue('') != 'status' ||
-          object.metadata.?labels != oldObject.metadata.?labels ||
-          object.metadata.?annotations != oldObject.metadata.?annotations
+          object.metadata.?labels != oldObject.metadata.?labels
         ) &&
         has(object.?metadata.labels) &&
         object.metadata.labels.exists(key,
@@ -94,35 +108,29 @@ spec:
           )
         )
   variables:
-    - name: username
-      expression: request.userInfo.?username.orValue('')
-    - name: userGroups
-      expression: request.userInfo.?groups.orValue([])
     - name: isSystemRequester
       expression: |-
-        variables.username in
+        request.userInfo.?username.orValue('') in
         [
           'nodeclient', 'acsService', 'aksService', 'system:kube-controller-manager',
           'system:cloud-controller-manager',
           'system:serviceaccount:aks-static-egress-gateway:kube-egress-gateway-cni-manager'
         ] ||
-        variables.username.startsWith('system:serviceaccount:kube-system:') ||
-        variables.username.startsWith('system:serviceaccount:monitoring:') ||
-        variables.userGroups.exists(g,
+        request.userInfo.?username.orValue('').startsWith('system:serviceaccount:kube-system:') ||
+        request.userInfo.?username.orValue('').startsWith('system:serviceaccount:monitoring:') ||
+        request.userInfo.?groups.orValue([]).exists(g,
           g in ['system:node', 'system:nodes', 'system:serviceaccounts:kube-system']
         )
-    - name: reservedLabelsApplies
-      expression: '!variables.isSystemRequester'
     - name: changedLabels
-      expression: oldObject == null || object.metadata.?labels != oldObject.metadata.?labels
+      expression: object.metadata.?labels != oldObject.metadata.?labels
     - name: findings
       expression: |-
         // prod/reserved-labels
         object.?metadata.?labels.orValue([]).map(key,
           (key == 'kubernetes.azure.com' || key.startsWith('kubernetes.azure.com/')) &&
           (oldObject == null || object.metadata.?labels[?key] != oldObject.metadata.?labels[?key]) &&
-          variables.reservedLabelsApplies &&
-          variables.changedLabels,
+          !variables.isSystemRequester &&
+          (oldObject == null || variables.changedLabels),
           {
             'policy': 'prod',
             'rule': 'reserved-labels',
@@ -183,57 +191,69 @@ spec:
               variables.findings[(i * size(variables.findings)) / 20]
             )
           ).map(f,
-            '[' + f.rule + '] ' + f.message.replace('\n', ' ').replace('\r', ' ').replace('\t', ' ')
+            '[' + f.rule + '] ' + f.message.replace('\n', ' ')
           ).join(
             '\n '
           )
         ].map(text,
-          size(bytes(text)) <= 4900
+          size(variables.findings) <= 128 && size(bytes(text)) <= 4900
           ? text
-          : [text.substring(0, size(bytes(text)) == size(text) ? 4900 : 1225)].map(head,
-            head.contains('\n') ? head.substring(0, head.lastIndexOf('\n')) : head + '...'
+          : [
+            size(bytes(text)) <= 4900
+            ? text
+            : [text.substring(0, size(bytes(text)) == size(text) ? 4900 : 1225)].map(head,
+              head.contains('\n') ? head.substring(0, head.lastIndexOf('\n')) : head + '...'
+            )[
+              0
+            ]
+          ].map(lines,
+            lines +
+            (
+              size(lines.split('\n')) < size(variables.findings)
+              ? '; and ' + string(size(variables.findings) - size(lines.split('\n'))) + ' more'
+              : ''
+            )
           )[
             0
           ]
-        ).map(lines,
-          lines.replace('\n', ';') +
-          (
-            size(lines.split('\n')) < size(variables.findings)
-            ? '; and ' + string(size(variables.findings) - size(lines.split('\n'))) + ' more'
-            : ''
-          )
         )[
           0
-        ]
+        ].replace(
+          '\n',
+          ';'
+        ).replace(
+          '\r',
+          ' '
+        ).replace(
+          '\t',
+          ' '
+        )
   failurePolicy: Fail
   matchConditions:
     - name: gate
       expression: |-
         // prod/unique-service-selectors
+        object.spec.?selector == params.spec.?selector &&
         has(object.spec.selector) &&
-        has(params.spec.selector) &&
-        object.spec.selector == params.spec.selector &&
         params.metadata.name != object.metadata.?name.orValue(object.metadata.?generateName.orValue('')) &&
         (!has(object.spec.clusterIP) || object.spec.clusterIP != 'None') &&
         (!has(params.spec.clusterIP) || params.spec.clusterIP != 'None') &&
         has(object.spec.ports)
   variables:
-    - name: objectName
-      expression: object.metadata.?name.orValue(object.metadata.?generateName.orValue(''))
-    - name: changedGenerateNameClusterIPPorts
+    - name: changed
       expression: |-
-        oldObject == null ||
-        object.metadata.?generateName != oldObject.metadata.?generateName ||
-        object.?spec.?clusterIP != oldObject.?spec.?clusterIP ||
-        object.?spec.?ports != oldObject.?spec.?ports ||
-        object.?spec.?selector != oldObject.?spec.?selector
+        {
+          'generateName': object.metadata.?generateName != oldObject.metadata.?generateName,
+          'clusterIP': object.?spec.?clusterIP != oldObject.?spec.?clusterIP,
+          'ports': object.?spec.?ports != oldObject.?spec.?ports,
+          'selector': object.?spec.?selector != oldObject.?spec.?selector
+        }
     - name: findings
       expression: |-
         // prod/unique-service-selectors
+        object.spec.?selector == params.spec.?selector &&
         has(object.spec.selector) &&
-        has(params.spec.selector) &&
-        object.spec.selector == params.spec.selector &&
-        params.metadata.name != variables.objectName &&
+        params.metadata.name != object.metadata.?name.orValue(object.metadata.?generateName.orValue('')) &&
         object.spec.?clusterIP.orValue('') != 'None' &&
         params.spec.?clusterIP.orValue('') != 'None' &&
         object.spec.?ports.orValue([]).exists(own,
@@ -241,7 +261,13 @@ spec:
             own.port == other.port && own.protocol == other.protocol
           )
         ) &&
-        variables.changedGenerateNameClusterIPPorts
+        (
+          oldObject == null ||
+          variables.changed.generateName ||
+          variables.changed.clusterIP ||
+          variables.changed.ports ||
+          variables.changed.selector
+        )
         ? [
           {
             'policy': 'prod',

@@ -29,28 +29,43 @@ spec:
               variables.findings[(i * size(variables.findings)) / 20]
             )
           ).map(f,
-            '[' + f.rule + '] ' + f.message.replace('\n', ' ').replace('\r', ' ').replace('\t', ' ')
+            '[' + f.rule + '] ' + f.message.replace('\n', ' ')
           ).join(
             '\n '
           )
         ].map(text,
-          size(bytes(text)) <= 4900
+          size(variables.findings) <= 128 && size(bytes(text)) <= 4900
           ? text
-          : [text.substring(0, size(bytes(text)) == size(text) ? 4900 : 1225)].map(head,
-            head.contains('\n') ? head.substring(0, head.lastIndexOf('\n')) : head + '...'
+          : [
+            size(bytes(text)) <= 4900
+            ? text
+            : [text.substring(0, size(bytes(text)) == size(text) ? 4900 : 1225)].map(head,
+              head.contains('\n') ? head.substring(0, head.lastIndexOf('\n')) : head + '...'
+            )[
+              0
+            ]
+          ].map(lines,
+            lines +
+            (
+              size(lines.split('\n')) < size(variables.findings)
+              ? '; and ' + string(size(variables.findings) - size(lines.split('\n'))) + ' more'
+              : ''
+            )
           )[
             0
           ]
-        ).map(lines,
-          lines.replace('\n', ';') +
-          (
-            size(lines.split('\n')) < size(variables.findings)
-            ? '; and ' + string(size(variables.findings) - size(lines.split('\n'))) + ' more'
-            : ''
-          )
         )[
           0
-        ]
+        ].replace(
+          '\n',
+          ';'
+        ).replace(
+          '\r',
+          ' '
+        ).replace(
+          '\t',
+          ' '
+        )
   failurePolicy: Fail
   matchConditions:
     - name: gate
@@ -58,8 +73,6 @@ spec:
         // prod/csi-storage-class
         object.provisioner in ['kubernetes.io/azure-disk', 'kubernetes.io/azure-file']
   variables:
-    - name: objectName
-      expression: object.metadata.?name.orValue(object.metadata.?generateName.orValue(''))
     - name: findings
       expression: |-
         // prod/csi-storage-class
@@ -69,8 +82,9 @@ spec:
             'policy': 'prod',
             'rule': 'csi-storage-class',
             'path': 'provisioner',
-            'message': 'Storage class ' + string(variables.objectName) + ' use intree provisioner ' +
-              string(object.provisioner) + ' is not allowed'
+            'message': 'Storage class ' +
+              string(object.metadata.?name.orValue(object.metadata.?generateName.orValue(''))) +
+              ' use intree provisioner ' + string(object.provisioner) + ' is not allowed'
           }
         ]
         : []

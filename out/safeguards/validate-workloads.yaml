@@ -47,7 +47,9 @@ spec:
         scope: '*'
     matchPolicy: Equivalent
   validations:
-    - expression: size(variables.findings) == 0
+    - expression: |-
+        (oldObject != null || variables.exceptions != [] || has(dyn(object).?spec.?template.?spec.os)) &&
+        size(variables.findings) == 0
       message: The request breaks a rule of this policy; admitc check tells which.
       messageExpression: |-
         [
@@ -58,28 +60,43 @@ spec:
               variables.findings[(i * size(variables.findings)) / 20]
             )
           ).map(f,
-            '[' + f.rule + '] ' + f.message.replace('\n', ' ').replace('\r', ' ').replace('\t', ' ')
+            '[' + f.rule + '] ' + f.message.replace('\n', ' ')
           ).join(
             '\n '
           )
         ].map(text,
-          size(bytes(text)) <= 4900
+          size(variables.findings) <= 128 && size(bytes(text)) <= 4900
           ? text
-          : [text.substring(0, size(bytes(text)) == size(text) ? 4900 : 1225)].map(head,
-            head.contains('\n') ? head.substring(0, head.lastIndexOf('\n')) : head + '...'
+          : [
+            size(bytes(text)) <= 4900
+            ? text
+            : [text.substring(0, size(bytes(text)) == size(text) ? 4900 : 1225)].map(head,
+              head.contains('\n') ? head.substring(0, head.lastIndexOf('\n')) : head + '...'
+            )[
+              0
+            ]
+          ].map(lines,
+            lines +
+            (
+              size(lines.split('\n')) < size(variables.findings)
+              ? '; and ' + string(size(variables.findings) - size(lines.split('\n'))) + ' more'
+              : ''
+            )
           )[
             0
           ]
-        ).map(lines,
-          lines.replace('\n', ';') +
-          (
-            size(lines.split('\n')) < size(variables.findings)
-            ? '; and ' + string(size(variables.findings) - size(lines.split('\n'))) + ' more'
-            : ''
-          )
         )[
           0
-        ]
+        ].replace(
+          '\n',
+          ';'
+        ).replace(
+          '\r',
+          ' '
+        ).replace(
+          '\t',
+          ' '
+        )
   failurePolicy: Fail
   matchConditions:
     - name: gate
@@ -87,8 +104,7 @@ spec:
         (
           oldObject == null ||
           request.?subResource.orValue('') != 'status' ||
-          object.metadata.?labels != oldObject.metadata.?labels ||
-          object.metadata.?annotations != oldObject.metadata.?annotations
+          object.metadata.?labels != oldObject.metadata.?labels
         ) &&
         (
           (
@@ -110,34 +126,19 @@ spec:
               container.securityContext.capabilities.add.exists(name, name != 'NET_BIND_SERVICE')
             ) ||
             // prod/pss-host-ports
-            (has(container.ports) && container.ports.exists(port, has(port.hostPort) && port.hostPort != 0)) ||
+            (has(container.ports) && container.ports.exists(port, has(port.hostPort))) ||
             // prod/pss-host-probes
             (
               has(container.livenessProbe) &&
-              (
-                (has(container.livenessProbe.?httpGet.host) && container.livenessProbe.httpGet.host != '') ||
-                (
-                  has(container.livenessProbe.?tcpSocket.host) &&
-                  container.livenessProbe.tcpSocket.host != ''
-                )
-              )
+              (has(container.livenessProbe.?httpGet.host) || has(container.livenessProbe.?tcpSocket.host))
             ) ||
             (
               has(container.readinessProbe) &&
-              (
-                (has(container.readinessProbe.?httpGet.host) && container.readinessProbe.httpGet.host != '') ||
-                (
-                  has(container.readinessProbe.?tcpSocket.host) &&
-                  container.readinessProbe.tcpSocket.host != ''
-                )
-              )
+              (has(container.readinessProbe.?httpGet.host) || has(container.readinessProbe.?tcpSocket.host))
             ) ||
             (
               has(container.startupProbe) &&
-              (
-                (has(container.startupProbe.?httpGet.host) && container.startupProbe.httpGet.host != '') ||
-                (has(container.startupProbe.?tcpSocket.host) && container.startupProbe.tcpSocket.host != '')
-              )
+              (has(container.startupProbe.?httpGet.host) || has(container.startupProbe.?tcpSocket.host))
             ) ||
             (
               has(container.lifecycle) &&
@@ -145,27 +146,15 @@ spec:
                 (
                   has(container.lifecycle.postStart) &&
                   (
-                    (
-                      has(container.lifecycle.postStart.?httpGet.host) &&
-                      container.lifecycle.postStart.httpGet.host != ''
-                    ) ||
-                    (
-                      has(container.lifecycle.postStart.?tcpSocket.host) &&
-                      container.lifecycle.postStart.tcpSocket.host != ''
-                    )
+                    has(container.lifecycle.postStart.?httpGet.host) ||
+                    has(container.lifecycle.postStart.?tcpSocket.host)
                   )
                 ) ||
                 (
                   has(container.lifecycle.preStop) &&
                   (
-                    (
-                      has(container.lifecycle.preStop.?httpGet.host) &&
-                      container.lifecycle.preStop.httpGet.host != ''
-                    ) ||
-                    (
-                      has(container.lifecycle.preStop.?tcpSocket.host) &&
-                      container.lifecycle.preStop.tcpSocket.host != ''
-                    )
+                    has(container.lifecycle.preStop.?httpGet.host) ||
+                    has(container.lifecycle.preStop.?tcpSocket.host)
                   )
                 )
               )
@@ -201,14 +190,8 @@ spec:
                         ['', 'container_t', 'container_init_t', 'container_kvm_t', 'container_engine_t']
                       )
                     ) ||
-                    (
-                      has(container.securityContext.seLinuxOptions.user) &&
-                      container.securityContext.seLinuxOptions.user != ''
-                    ) ||
-                    (
-                      has(container.securityContext.seLinuxOptions.role) &&
-                      container.securityContext.seLinuxOptions.role != ''
-                    )
+                    has(container.securityContext.seLinuxOptions.user) ||
+                    has(container.securityContext.seLinuxOptions.role)
                   )
                 ) ||
                 (
@@ -236,27 +219,21 @@ spec:
             )
           ) ||
           (
-            has(object.spec.template.spec.volumes) &&
-            object.spec.template.spec.volumes.exists(volume,
-              // prod/allowed-images
-              (has(volume.?image.reference) && !volume.image.reference.matches(r'^registry\.example\.com/')) ||
-              // prod/pss-host-path
-              has(volume.hostPath) ||
-              // prod/pss-volume-types
-              (
-                !has(volume.projected) &&
-                !has(volume.configMap) &&
-                !has(volume.secret) &&
-                !has(volume.emptyDir) &&
-                !has(volume.persistentVolumeClaim) &&
-                !has(volume.downwardAPI) &&
-                !has(volume.csi) &&
-                !has(volume.ephemeral) &&
-                !has(volume.image)
+            (
+              !has(request.userInfo.username) ||
+              !(
+                request.userInfo.username in
+                [
+                  'system:kube-controller-manager', 'system:serviceaccount:kube-system:cronjob-controller',
+                  'system:serviceaccount:kube-system:daemon-set-controller',
+                  'system:serviceaccount:kube-system:deployment-controller',
+                  'system:serviceaccount:kube-system:job-controller',
+                  'system:serviceaccount:kube-system:replicaset-controller',
+                  'system:serviceaccount:kube-system:replication-controller',
+                  'system:serviceaccount:kube-system:statefulset-controller'
+                ]
               )
-            )
-          ) ||
-          (
+            ) &&
             (
               // prod/anti-affinity
               (
@@ -393,11 +370,50 @@ spec:
                   )
                 )
               )
-            ) &&
+            )
+          ) ||
+          // prod/pss-run-as-non-root
+          (
+            !has(object.spec.template.spec.?securityContext.runAsNonRoot) &&
             (
-              !has(request.userInfo.username) ||
-              !request.userInfo.username.matches(
-                '^system:(kube-controller-manager|serviceaccount:kube-system:(cronjob|daemon-set|deployment|job|replicaset|replication|statefulset)-controller)$'
+              has(object.spec.template.spec.initContainers)
+              ? object.spec.template.spec.containers + object.spec.template.spec.?initContainers.orValue([])
+              : object.spec.template.spec.containers
+            ).exists(container,
+              !has(container.?securityContext.runAsNonRoot) &&
+              (!has(object.spec.template.spec.hostUsers) || object.spec.template.spec.hostUsers != false)
+            )
+          ) ||
+          // prod/pss-seccomp
+          (
+            !has(object.spec.template.spec.?securityContext.seccompProfile) &&
+            (
+              has(object.spec.template.spec.initContainers)
+              ? object.spec.template.spec.containers + object.spec.template.spec.?initContainers.orValue([])
+              : object.spec.template.spec.containers
+            ).exists(container,
+              !has(container.?securityContext.seccompProfile) &&
+              (!has(object.spec.template.spec.?os.name) || object.spec.template.spec.os.name != 'windows')
+            )
+          ) ||
+          (
+            has(object.spec.template.spec.volumes) &&
+            object.spec.template.spec.volumes.exists(volume,
+              // prod/allowed-images
+              (has(volume.?image.reference) && !volume.image.reference.matches(r'^registry\.example\.com/')) ||
+              // prod/pss-host-path
+              has(volume.hostPath) ||
+              // prod/pss-volume-types
+              (
+                !has(volume.projected) &&
+                !has(volume.configMap) &&
+                !has(volume.secret) &&
+                !has(volume.emptyDir) &&
+                !has(volume.persistentVolumeClaim) &&
+                !has(volume.downwardAPI) &&
+                !has(volume.csi) &&
+                !has(volume.ephemeral) &&
+                !has(volume.image)
               )
             )
           ) ||
@@ -445,14 +461,8 @@ spec:
                       ['', 'container_t', 'container_init_t', 'container_kvm_t', 'container_engine_t']
                     )
                   ) ||
-                  (
-                    has(object.spec.template.spec.securityContext.seLinuxOptions.user) &&
-                    object.spec.template.spec.securityContext.seLinuxOptions.user != ''
-                  ) ||
-                  (
-                    has(object.spec.template.spec.securityContext.seLinuxOptions.role) &&
-                    object.spec.template.spec.securityContext.seLinuxOptions.role != ''
-                  )
+                  has(object.spec.template.spec.securityContext.seLinuxOptions.user) ||
+                  has(object.spec.template.spec.securityContext.seLinuxOptions.role)
                 )
               ) ||
               // prod/pss-sysctls
@@ -490,73 +500,21 @@ spec:
             )
           ) ||
           // prod/pss-host-namespaces
-          (has(object.spec.template.spec.hostNetwork) && object.spec.template.spec.hostNetwork) ||
-          (has(object.spec.template.spec.hostPID) && object.spec.template.spec.hostPID) ||
-          (has(object.spec.template.spec.hostIPC) && object.spec.template.spec.hostIPC) ||
-          // prod/pss-run-as-non-root
-          (
-            !has(object.spec.template.spec.?securityContext.runAsNonRoot) &&
-            (
-              has(object.spec.template.spec.initContainers)
-              ? object.spec.template.spec.containers + object.spec.template.spec.?initContainers.orValue([])
-              : object.spec.template.spec.containers
-            ).exists(container,
-              !has(container.?securityContext.runAsNonRoot) &&
-              (!has(object.spec.template.spec.hostUsers) || object.spec.template.spec.hostUsers != false)
-            )
-          ) ||
-          // prod/pss-seccomp
-          (
-            !has(object.spec.template.spec.?securityContext.seccompProfile) &&
-            (
-              has(object.spec.template.spec.initContainers)
-              ? object.spec.template.spec.containers + object.spec.template.spec.?initContainers.orValue([])
-              : object.spec.template.spec.containers
-            ).exists(container,
-              !has(container.?securityContext.seccompProfile) &&
-              (!has(object.spec.template.spec.?os.name) || object.spec.template.spec.os.name != 'windows')
-            )
-          )
+          has(object.spec.template.spec.hostNetwork) ||
+          has(object.spec.template.spec.hostPID) ||
+          has(object.spec.template.spec.hostIPC)
         )
   variables:
     - name: containers
       expression: object.spec.template.spec.containers + object.spec.template.spec.?initContainers.orValue([])
-    - name: changedTemplate
-      expression: oldObject == null || object.?spec.?template != oldObject.?spec.?template
-    - name: replicas
-      expression: object.spec.?replicas.orValue(1)
-    - name: spreads
+    - name: changed
       expression: |-
-        size(object.spec.template.spec.?topologySpreadConstraints.orValue([])) > 0 ||
-        size(
-          object.spec.template.spec.?affinity.?podAntiAffinity.?requiredDuringSchedulingIgnoredDuringExecution.orValue(
-            []
-          )
-        ) >
-        0 ||
-        size(
-          object.spec.template.spec.?affinity.?podAntiAffinity.?preferredDuringSchedulingIgnoredDuringExecution.orValue(
-            []
-          )
-        ) >
-        0
-    - name: hasController
-      expression: object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false))
-    - name: oldReplicas
-      expression: oldObject.spec.?replicas.orValue(1)
-    - name: madeByKubernetes
-      expression: |-
-        request.userInfo.?username.orValue('').matches(
-          '^system:(kube-controller-manager|serviceaccount:kube-system:(cronjob|daemon-set|deployment|job|replicaset|replication|statefulset)-controller)$'
-        )
-    - name: antiAffinityApplies
-      expression: '!variables.madeByKubernetes'
-    - name: changedOwnerReferencesReplicasTemplate
-      expression: |-
-        oldObject == null ||
-        object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences ||
-        object.?spec.?replicas != oldObject.?spec.?replicas ||
-        object.?spec.?template != oldObject.?spec.?template
+        {
+          'template': object.?spec.?template != oldObject.?spec.?template,
+          'labels': object.metadata.?labels != oldObject.metadata.?labels,
+          'ownerReferences': object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences,
+          'replicas': object.?spec.?replicas != oldObject.?spec.?replicas
+        }
     - name: namespaceExceptions
       expression: |-
         {
@@ -650,8 +608,6 @@ spec:
             later.name != exception_.name || size(later.others) > size(exception_.others)
           )
         )
-    - name: changedTemplate2
-      expression: variables.isNew || object.?spec.?template != oldObject.?spec.?template
     - name: isNew2
       expression: |-
         oldObject == null ||
@@ -661,83 +617,83 @@ spec:
             later.name != exception_.name || size(later.others) > size(exception_.others)
           )
         )
-    - name: changedTemplate3
-      expression: variables.isNew2 || object.?spec.?template != oldObject.?spec.?template
     - name: pssHostPathExceptions
       expression: |-
         variables.exceptions.map(exception_,
           'pss-host-path' in exception_.rules && exception_.others == [],
           exception_.name[0]
         )
-    - name: regularNames
-      expression: object.spec.template.spec.containers.map(c, c.name)
-    - name: initNames
-      expression: object.spec.template.spec.?initContainers.orValue([]).map(c, c.name)
-    - name: username
-      expression: request.userInfo.?username.orValue('')
-    - name: userGroups
-      expression: request.userInfo.?groups.orValue([])
     - name: isSystemRequester
       expression: |-
-        variables.username in
+        request.userInfo.?username.orValue('') in
         [
           'nodeclient', 'acsService', 'aksService', 'system:kube-controller-manager',
           'system:cloud-controller-manager',
           'system:serviceaccount:aks-static-egress-gateway:kube-egress-gateway-cni-manager'
         ] ||
-        variables.username.startsWith('system:serviceaccount:kube-system:') ||
-        variables.username.startsWith('system:serviceaccount:monitoring:') ||
-        variables.userGroups.exists(g,
+        request.userInfo.?username.orValue('').startsWith('system:serviceaccount:kube-system:') ||
+        request.userInfo.?username.orValue('').startsWith('system:serviceaccount:monitoring:') ||
+        request.userInfo.?groups.orValue([]).exists(g,
           g in ['system:node', 'system:nodes', 'system:serviceaccounts:kube-system']
         )
-    - name: reservedLabelsApplies
-      expression: '!variables.isSystemRequester && !variables.madeByKubernetes'
-    - name: changedLabels
-      expression: oldObject == null || object.metadata.?labels != oldObject.metadata.?labels
-    - name: found
+    - name: spreads
       expression: |-
-        // prod/allowed-images
-        variables.containers.map(container,
-          !container.?image.orValue('').matches(r'^registry\.example\.com/') && variables.changedTemplate,
-          {
-            'policy': 'prod',
-            'rule': 'allowed-images',
-            'path': 'spec.template.spec.containers[' + container.name + '].image',
-            'message': 'Images come from the company registry. (container ' + container.name + ')',
-            'excusedBy': ''
-          }
-        ) +
-        object.spec.template.spec.?volumes.orValue([]).map(volume,
-          has(volume.?image.reference) &&
-          !volume.image.reference.matches(r'^registry\.example\.com/') &&
-          variables.changedTemplate,
-          {
-            'policy': 'prod',
-            'rule': 'allowed-images',
-            'path': 'spec.template.spec.volumes[' + volume.name + '].image.reference',
-            'message': 'Images come from the company registry.',
-            'excusedBy': ''
-          }
-        ) +
+        size(object.spec.template.spec.?topologySpreadConstraints.orValue([])) > 0 ||
+        size(
+          object.spec.template.spec.?affinity.?podAntiAffinity.?requiredDuringSchedulingIgnoredDuringExecution.orValue(
+            []
+          )
+        ) >
+        0 ||
+        size(
+          object.spec.template.spec.?affinity.?podAntiAffinity.?preferredDuringSchedulingIgnoredDuringExecution.orValue(
+            []
+          )
+        ) >
+        0
+    - name: hasController
+      expression: object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false))
+    - name: regularNames
+      expression: object.spec.template.spec.containers.map(c, c.name)
+    - name: initNames
+      expression: object.spec.template.spec.?initContainers.orValue([]).map(c, c.name)
+    - name: seldomFound
+      expression: |-
         // prod/anti-affinity
         (
-          variables.replicas > 1 &&
+          object.spec.?replicas.orValue(1) > 1 &&
           !variables.spreads &&
           (request.kind.kind != 'ReplicaSet' || !variables.hasController) &&
           (
             oldObject == null ||
             object.spec.template != oldObject.spec.template ||
-            variables.oldReplicas <= 1
+            oldObject.spec.?replicas.orValue(1) <= 1
           ) &&
-          variables.antiAffinityApplies &&
+          !(
+            request.userInfo.?username.orValue('') in
+            [
+              'system:kube-controller-manager', 'system:serviceaccount:kube-system:cronjob-controller',
+              'system:serviceaccount:kube-system:daemon-set-controller',
+              'system:serviceaccount:kube-system:deployment-controller',
+              'system:serviceaccount:kube-system:job-controller',
+              'system:serviceaccount:kube-system:replicaset-controller',
+              'system:serviceaccount:kube-system:replication-controller',
+              'system:serviceaccount:kube-system:statefulset-controller'
+            ]
+          ) &&
           request.kind.kind in ['ReplicationController', 'Deployment', 'ReplicaSet', 'StatefulSet'] &&
-          variables.changedOwnerReferencesReplicasTemplate
+          (
+            oldObject == null ||
+            variables.changed.ownerReferences ||
+            variables.changed.replicas ||
+            variables.changed.template
+          )
           ? [
             {
               'policy': 'prod',
               'rule': 'anti-affinity',
               'path': 'spec.template.spec.topologySpreadConstraints',
-              'message': string(request.kind.kind) + ' with ' + string(variables.replicas) +
+              'message': string(request.kind.kind) + ' with ' + string(object.spec.?replicas.orValue(1)) +
                 ' replicas should have either podAntiAffinity or topologySpreadConstraints set to avoid disruptions due to nodes crashing',
               'excusedBy': ''
             }
@@ -745,35 +701,6 @@ spec:
           : []
         ) +
         // prod/no-latest-tag
-        variables.containers.map(container,
-          (
-            !container.?image.orValue('').matches('^[^@]*:[^/@]+(@|$)') ||
-            container.?image.orValue('').endsWith(':latest')
-          ) &&
-          !container.?image.orValue('').contains('@') &&
-          variables.antiAffinityApplies &&
-          variables.changedTemplate2,
-          {
-            'policy': 'prod',
-            'rule': 'no-latest-tag',
-            'path': 'spec.template.spec.containers[' + container.name + '].image',
-            'message': 'Please specify an explicit, versioned image tag such as \'1.0\' for container ' +
-              string(container.name) +
-              '. Using explicit version tags is a best practice to ensure reproducibility, prevent unintended updates, and facilitate easier debugging and rollbacks. Avoid using the \'latest\' tag because it can change over time without notice.',
-            'excusedBy': string(
-              (
-                variables.exceptions.map(exception_,
-                  'no-latest-tag' in exception_.rules &&
-                  !(container.?image.orValue('') in exception_.others),
-                  exception_.name[0]
-                ) +
-                ['']
-              )[
-                0
-              ]
-            )
-          }
-        ) +
         object.spec.template.spec.?volumes.orValue([]).map(volume,
           has(volume.?image.reference) &&
           (
@@ -781,8 +708,19 @@ spec:
             volume.image.reference.endsWith(':latest')
           ) &&
           !volume.image.reference.contains('@') &&
-          variables.antiAffinityApplies &&
-          variables.changedTemplate2,
+          !(
+            request.userInfo.?username.orValue('') in
+            [
+              'system:kube-controller-manager', 'system:serviceaccount:kube-system:cronjob-controller',
+              'system:serviceaccount:kube-system:daemon-set-controller',
+              'system:serviceaccount:kube-system:deployment-controller',
+              'system:serviceaccount:kube-system:job-controller',
+              'system:serviceaccount:kube-system:replicaset-controller',
+              'system:serviceaccount:kube-system:replication-controller',
+              'system:serviceaccount:kube-system:statefulset-controller'
+            ]
+          ) &&
+          (variables.isNew || variables.changed.template),
           {
             'policy': 'prod',
             'rule': 'no-latest-tag',
@@ -811,7 +749,7 @@ spec:
           key.startsWith('container.apparmor.security.beta.kubernetes.io/') &&
           !(object.spec.template.metadata.annotations[key] in ['', 'runtime/default']) &&
           !object.spec.template.metadata.annotations[key].startsWith('localhost/') &&
-          variables.changedTemplate,
+          (oldObject == null || variables.changed.template),
           {
             'policy': 'prod',
             'rule': 'pss-apparmor',
@@ -826,7 +764,7 @@ spec:
             object.spec.template.spec.?securityContext.?appArmorProfile.?type.orValue('RuntimeDefault') in
             ['RuntimeDefault', 'Localhost']
           ) &&
-          variables.changedTemplate
+          (oldObject == null || variables.changed.template)
           ? [
             {
               'policy': 'prod',
@@ -837,16 +775,13 @@ spec:
             }
           ]
           : []
-        )
-    - name: found2
-      expression: |-
-        // prod/pss-apparmor
+        ) +
         variables.containers.map(container,
           !(
             container.?securityContext.?appArmorProfile.?type.orValue('RuntimeDefault') in
             ['RuntimeDefault', 'Localhost']
           ) &&
-          variables.changedTemplate,
+          (oldObject == null || variables.changed.template),
           {
             'policy': 'prod',
             'rule': 'pss-apparmor',
@@ -858,22 +793,9 @@ spec:
         ) +
         // prod/pss-capabilities
         variables.containers.map(container,
-          !('ALL' in container.?securityContext.?capabilities.?drop.orValue([])) &&
-          object.spec.template.spec.?os.?name.orValue('') != 'windows' &&
-          variables.changedTemplate,
-          {
-            'policy': 'prod',
-            'rule': 'pss-capabilities',
-            'path': 'spec.template.spec.containers[' + container.name + '].securityContext.capabilities.drop',
-            'message': 'All containers must drop ALL capabilities under restricted policy (container ' +
-              container.name + ')',
-            'excusedBy': ''
-          }
-        ) +
-        variables.containers.map(container,
           container.?securityContext.?capabilities.?add.orValue([]).exists(name, name != 'NET_BIND_SERVICE') &&
           object.spec.template.spec.?os.?name.orValue('') != 'windows' &&
-          variables.changedTemplate,
+          (oldObject == null || variables.changed.template),
           {
             'policy': 'prod',
             'rule': 'pss-capabilities',
@@ -885,7 +807,8 @@ spec:
         ) +
         // prod/pss-host-namespaces
         (
-          object.spec.template.spec.?hostNetwork.orValue(false) && variables.changedTemplate
+          object.spec.template.spec.?hostNetwork.orValue(false) &&
+          (oldObject == null || variables.changed.template)
           ? [
             {
               'policy': 'prod',
@@ -898,7 +821,8 @@ spec:
           : []
         ) +
         (
-          object.spec.template.spec.?hostPID.orValue(false) && variables.changedTemplate
+          object.spec.template.spec.?hostPID.orValue(false) &&
+          (oldObject == null || variables.changed.template)
           ? [
             {
               'policy': 'prod',
@@ -911,7 +835,8 @@ spec:
           : []
         ) +
         (
-          object.spec.template.spec.?hostIPC.orValue(false) && variables.changedTemplate
+          object.spec.template.spec.?hostIPC.orValue(false) &&
+          (oldObject == null || variables.changed.template)
           ? [
             {
               'policy': 'prod',
@@ -923,22 +848,10 @@ spec:
           ]
           : []
         ) +
-        // prod/pss-host-path
-        object.spec.template.spec.?volumes.orValue([]).map(volume,
-          has(volume.hostPath) && variables.changedTemplate3,
-          {
-            'policy': 'prod',
-            'rule': 'pss-host-path',
-            'path': 'spec.template.spec.volumes[' + volume.name + '].hostPath',
-            'message': 'HostPath volumes are forbidden under restricted security policy unless containers mounting them are from allowed images (volume ' +
-              string(volume.name) + ')',
-            'excusedBy': string((variables.pssHostPathExceptions + [''])[0])
-          }
-        ) +
         // prod/pss-host-ports
         variables.containers.map(container,
           container.?ports.orValue([]).exists(port, port.?hostPort.orValue(0) != 0) &&
-          variables.changedTemplate,
+          (oldObject == null || variables.changed.template),
           {
             'policy': 'prod',
             'rule': 'pss-host-ports',
@@ -961,7 +874,7 @@ spec:
             container.?lifecycle.?preStop.?httpGet.?host.orValue('') != '' ||
             container.?lifecycle.?preStop.?tcpSocket.?host.orValue('') != ''
           ) &&
-          variables.changedTemplate,
+          (oldObject == null || variables.changed.template),
           {
             'policy': 'prod',
             'rule': 'pss-host-probes',
@@ -970,13 +883,11 @@ spec:
               container.name + ')',
             'excusedBy': ''
           }
-        )
-    - name: found3
-      expression: |-
+        ) +
         // prod/pss-host-process
         (
           object.spec.template.spec.?securityContext.?windowsOptions.?hostProcess.orValue(false) &&
-          variables.changedTemplate
+          (oldObject == null || variables.changed.template)
           ? [
             {
               'policy': 'prod',
@@ -990,7 +901,7 @@ spec:
         ) +
         variables.containers.map(container,
           container.?securityContext.?windowsOptions.?hostProcess.orValue(false) &&
-          variables.changedTemplate,
+          (oldObject == null || variables.changed.template),
           {
             'policy': 'prod',
             'rule': 'pss-host-process',
@@ -1000,24 +911,10 @@ spec:
             'excusedBy': ''
           }
         ) +
-        // prod/pss-privilege-escalation
-        variables.containers.map(container,
-          container.?securityContext.?allowPrivilegeEscalation.orValue(true) &&
-          object.spec.template.spec.?os.?name.orValue('') != 'windows' &&
-          variables.changedTemplate,
-          {
-            'policy': 'prod',
-            'rule': 'pss-privilege-escalation',
-            'path': 'spec.template.spec.containers[' + container.name +
-              '].securityContext.allowPrivilegeEscalation',
-            'message': 'Privilege escalation must be set to false under restricted policy (container ' +
-              container.name + ')',
-            'excusedBy': ''
-          }
-        ) +
         // prod/pss-privileged
         variables.containers.map(container,
-          container.?securityContext.?privileged.orValue(false) && variables.changedTemplate,
+          container.?securityContext.?privileged.orValue(false) &&
+          (oldObject == null || variables.changed.template),
           {
             'policy': 'prod',
             'rule': 'pss-privileged',
@@ -1037,10 +934,13 @@ spec:
               '[*].securityContext.privileged is set to true (container ' + container.name + ')',
             'excusedBy': ''
           }
-        ) +
+        )
+    - name: seldomFound2
+      expression: |-
         // prod/pss-proc-mount
         variables.containers.map(container,
-          container.?securityContext.?procMount.orValue('Default') != 'Default' && variables.changedTemplate,
+          container.?securityContext.?procMount.orValue('Default') != 'Default' &&
+          (oldObject == null || variables.changed.template),
           {
             'policy': 'prod',
             'rule': 'pss-proc-mount',
@@ -1054,7 +954,7 @@ spec:
         (
           !object.spec.template.spec.?securityContext.?runAsNonRoot.orValue(true) &&
           object.spec.template.spec.?hostUsers.orValue(true) != false &&
-          variables.changedTemplate
+          (oldObject == null || variables.changed.template)
           ? [
             {
               'policy': 'prod',
@@ -1069,21 +969,7 @@ spec:
         variables.containers.map(container,
           !container.?securityContext.?runAsNonRoot.orValue(true) &&
           object.spec.template.spec.?hostUsers.orValue(true) != false &&
-          variables.changedTemplate,
-          {
-            'policy': 'prod',
-            'rule': 'pss-run-as-non-root',
-            'path': 'spec.template.spec.containers[' + container.name + '].securityContext.runAsNonRoot',
-            'message': 'Containers must not run as root user in spec.containers[*].securityContext.runAsNonRoot (container ' +
-              container.name + ')',
-            'excusedBy': ''
-          }
-        ) +
-        variables.containers.map(container,
-          !has(object.spec.template.spec.?securityContext.runAsNonRoot) &&
-          !has(container.?securityContext.runAsNonRoot) &&
-          object.spec.template.spec.?hostUsers.orValue(true) != false &&
-          variables.changedTemplate,
+          (oldObject == null || variables.changed.template),
           {
             'policy': 'prod',
             'rule': 'pss-run-as-non-root',
@@ -1097,7 +983,7 @@ spec:
         (
           object.spec.template.spec.?securityContext.?runAsUser.orValue(1) == 0 &&
           object.spec.template.spec.?hostUsers.orValue(true) != false &&
-          variables.changedTemplate
+          (oldObject == null || variables.changed.template)
           ? [
             {
               'policy': 'prod',
@@ -1112,7 +998,7 @@ spec:
         variables.containers.map(container,
           container.?securityContext.?runAsUser.orValue(1) == 0 &&
           object.spec.template.spec.?hostUsers.orValue(true) != false &&
-          variables.changedTemplate,
+          (oldObject == null || variables.changed.template),
           {
             'policy': 'prod',
             'rule': 'pss-run-as-user',
@@ -1121,15 +1007,13 @@ spec:
               container.name + ')',
             'excusedBy': ''
           }
-        )
-    - name: found4
-      expression: |-
+        ) +
         // prod/pss-seccomp
         (
           has(object.spec.template.spec.?securityContext.seccompProfile) &&
           !(object.spec.template.spec.securityContext.seccompProfile.type in ['RuntimeDefault', 'Localhost']) &&
           object.spec.template.spec.?os.?name.orValue('') != 'windows' &&
-          variables.changedTemplate
+          (oldObject == null || variables.changed.template)
           ? [
             {
               'policy': 'prod',
@@ -1145,21 +1029,7 @@ spec:
           has(container.?securityContext.seccompProfile) &&
           !(container.securityContext.seccompProfile.type in ['RuntimeDefault', 'Localhost']) &&
           object.spec.template.spec.?os.?name.orValue('') != 'windows' &&
-          variables.changedTemplate,
-          {
-            'policy': 'prod',
-            'rule': 'pss-seccomp',
-            'path': 'spec.template.spec.containers[' + container.name + '].securityContext.seccompProfile.type',
-            'message': 'Seccomp profile must be "RuntimeDefault" or "Localhost" under restricted policy (container ' +
-              container.name + ')',
-            'excusedBy': ''
-          }
-        ) +
-        variables.containers.map(container,
-          !has(object.spec.template.spec.?securityContext.seccompProfile) &&
-          !has(container.?securityContext.seccompProfile) &&
-          object.spec.template.spec.?os.?name.orValue('') != 'windows' &&
-          variables.changedTemplate,
+          (oldObject == null || variables.changed.template),
           {
             'policy': 'prod',
             'rule': 'pss-seccomp',
@@ -1175,7 +1045,7 @@ spec:
             object.spec.template.spec.?securityContext.?seLinuxOptions.?type.orValue('') in
             ['', 'container_t', 'container_init_t', 'container_kvm_t', 'container_engine_t']
           ) &&
-          variables.changedTemplate
+          (oldObject == null || variables.changed.template)
           ? [
             {
               'policy': 'prod',
@@ -1192,7 +1062,7 @@ spec:
             object.spec.template.spec.?securityContext.?seLinuxOptions.?user.orValue('') != '' ||
             object.spec.template.spec.?securityContext.?seLinuxOptions.?role.orValue('') != ''
           ) &&
-          variables.changedTemplate
+          (oldObject == null || variables.changed.template)
           ? [
             {
               'policy': 'prod',
@@ -1209,7 +1079,7 @@ spec:
             container.?securityContext.?seLinuxOptions.?type.orValue('') in
             ['', 'container_t', 'container_init_t', 'container_kvm_t', 'container_engine_t']
           ) &&
-          variables.changedTemplate,
+          (oldObject == null || variables.changed.template),
           {
             'policy': 'prod',
             'rule': 'pss-selinux',
@@ -1224,7 +1094,7 @@ spec:
             container.?securityContext.?seLinuxOptions.?user.orValue('') != '' ||
             container.?securityContext.?seLinuxOptions.?role.orValue('') != ''
           ) &&
-          variables.changedTemplate,
+          (oldObject == null || variables.changed.template),
           {
             'policy': 'prod',
             'rule': 'pss-selinux',
@@ -1245,7 +1115,7 @@ spec:
               'net.ipv4.tcp_wmem'
             ]
           ) &&
-          variables.changedTemplate,
+          (oldObject == null || variables.changed.template),
           {
             'policy': 'prod',
             'rule': 'pss-sysctls',
@@ -1255,8 +1125,144 @@ spec:
             'excusedBy': ''
           }
         )
-    - name: found5
+    - name: violations
       expression: |-
+        // prod/allowed-images
+        variables.containers.map(container,
+          !container.?image.orValue('').matches(r'^registry\.example\.com/') &&
+          (oldObject == null || variables.changed.template),
+          {
+            'policy': 'prod',
+            'rule': 'allowed-images',
+            'path': 'spec.template.spec.containers[' + container.name + '].image',
+            'message': 'Images come from the company registry. (container ' + container.name + ')',
+            'excusedBy': ''
+          }
+        ) +
+        object.spec.template.spec.?volumes.orValue([]).map(volume,
+          has(volume.?image.reference) &&
+          !volume.image.reference.matches(r'^registry\.example\.com/') &&
+          (oldObject == null || variables.changed.template),
+          {
+            'policy': 'prod',
+            'rule': 'allowed-images',
+            'path': 'spec.template.spec.volumes[' + volume.name + '].image.reference',
+            'message': 'Images come from the company registry.',
+            'excusedBy': ''
+          }
+        ) +
+        // prod/no-latest-tag
+        variables.containers.map(container,
+          (
+            !container.?image.orValue('').matches('^[^@]*:[^/@]+(@|$)') ||
+            container.?image.orValue('').endsWith(':latest')
+          ) &&
+          !container.?image.orValue('').contains('@') &&
+          !(
+            request.userInfo.?username.orValue('') in
+            [
+              'system:kube-controller-manager', 'system:serviceaccount:kube-system:cronjob-controller',
+              'system:serviceaccount:kube-system:daemon-set-controller',
+              'system:serviceaccount:kube-system:deployment-controller',
+              'system:serviceaccount:kube-system:job-controller',
+              'system:serviceaccount:kube-system:replicaset-controller',
+              'system:serviceaccount:kube-system:replication-controller',
+              'system:serviceaccount:kube-system:statefulset-controller'
+            ]
+          ) &&
+          (variables.isNew || variables.changed.template),
+          {
+            'policy': 'prod',
+            'rule': 'no-latest-tag',
+            'path': 'spec.template.spec.containers[' + container.name + '].image',
+            'message': 'Please specify an explicit, versioned image tag such as \'1.0\' for container ' +
+              string(container.name) +
+              '. Using explicit version tags is a best practice to ensure reproducibility, prevent unintended updates, and facilitate easier debugging and rollbacks. Avoid using the \'latest\' tag because it can change over time without notice.',
+            'excusedBy': string(
+              (
+                variables.exceptions.map(exception_,
+                  'no-latest-tag' in exception_.rules &&
+                  !(container.?image.orValue('') in exception_.others),
+                  exception_.name[0]
+                ) +
+                ['']
+              )[
+                0
+              ]
+            )
+          }
+        ) +
+        // prod/pss-capabilities
+        variables.containers.map(container,
+          !('ALL' in container.?securityContext.?capabilities.?drop.orValue([])) &&
+          object.spec.template.spec.?os.?name.orValue('') != 'windows' &&
+          (oldObject == null || variables.changed.template),
+          {
+            'policy': 'prod',
+            'rule': 'pss-capabilities',
+            'path': 'spec.template.spec.containers[' + container.name + '].securityContext.capabilities.drop',
+            'message': 'All containers must drop ALL capabilities under restricted policy (container ' +
+              container.name + ')',
+            'excusedBy': ''
+          }
+        ) +
+        // prod/pss-host-path
+        object.spec.template.spec.?volumes.orValue([]).map(volume,
+          has(volume.hostPath) && (variables.isNew2 || variables.changed.template),
+          {
+            'policy': 'prod',
+            'rule': 'pss-host-path',
+            'path': 'spec.template.spec.volumes[' + volume.name + '].hostPath',
+            'message': 'HostPath volumes are forbidden under restricted security policy unless containers mounting them are from allowed images (volume ' +
+              string(volume.name) + ')',
+            'excusedBy': string((variables.pssHostPathExceptions + [''])[0])
+          }
+        ) +
+        // prod/pss-privilege-escalation
+        variables.containers.map(container,
+          container.?securityContext.?allowPrivilegeEscalation.orValue(true) &&
+          object.spec.template.spec.?os.?name.orValue('') != 'windows' &&
+          (oldObject == null || variables.changed.template),
+          {
+            'policy': 'prod',
+            'rule': 'pss-privilege-escalation',
+            'path': 'spec.template.spec.containers[' + container.name +
+              '].securityContext.allowPrivilegeEscalation',
+            'message': 'Privilege escalation must be set to false under restricted policy (container ' +
+              container.name + ')',
+            'excusedBy': ''
+          }
+        ) +
+        // prod/pss-run-as-non-root
+        variables.containers.map(container,
+          !has(object.spec.template.spec.?securityContext.runAsNonRoot) &&
+          !has(container.?securityContext.runAsNonRoot) &&
+          object.spec.template.spec.?hostUsers.orValue(true) != false &&
+          (oldObject == null || variables.changed.template),
+          {
+            'policy': 'prod',
+            'rule': 'pss-run-as-non-root',
+            'path': 'spec.template.spec.containers[' + container.name + '].securityContext.runAsNonRoot',
+            'message': 'Containers must not run as root user in spec.containers[*].securityContext.runAsNonRoot (container ' +
+              container.name + ')',
+            'excusedBy': ''
+          }
+        ) +
+        // prod/pss-seccomp
+        variables.containers.map(container,
+          !has(object.spec.template.spec.?securityContext.seccompProfile) &&
+          !has(container.?securityContext.seccompProfile) &&
+          object.spec.template.spec.?os.?name.orValue('') != 'windows' &&
+          (oldObject == null || variables.changed.template),
+          {
+            'policy': 'prod',
+            'rule': 'pss-seccomp',
+            'path': 'spec.template.spec.containers[' + container.name + '].securityContext.seccompProfile.type',
+            'message': 'Seccomp profile must be "RuntimeDefault" or "Localhost" under restricted policy (container ' +
+              container.name + ')',
+            'excusedBy': ''
+          }
+        ) +
         // prod/pss-volume-types
         object.spec.template.spec.?volumes.orValue([]).map(volume,
           !has(volume.projected) &&
@@ -1269,7 +1275,7 @@ spec:
           !has(volume.ephemeral) &&
           !has(volume.image) &&
           !has(volume.hostPath) &&
-          variables.changedTemplate,
+          (oldObject == null || variables.changed.template),
           {
             'policy': 'prod',
             'rule': 'pss-volume-types',
@@ -1283,8 +1289,20 @@ spec:
         object.?metadata.?labels.orValue([]).map(key,
           (key == 'kubernetes.azure.com' || key.startsWith('kubernetes.azure.com/')) &&
           (oldObject == null || object.metadata.?labels[?key] != oldObject.metadata.?labels[?key]) &&
-          variables.reservedLabelsApplies &&
-          variables.changedLabels,
+          !variables.isSystemRequester &&
+          !(
+            request.userInfo.?username.orValue('') in
+            [
+              'system:kube-controller-manager', 'system:serviceaccount:kube-system:cronjob-controller',
+              'system:serviceaccount:kube-system:daemon-set-controller',
+              'system:serviceaccount:kube-system:deployment-controller',
+              'system:serviceaccount:kube-system:job-controller',
+              'system:serviceaccount:kube-system:replicaset-controller',
+              'system:serviceaccount:kube-system:replication-controller',
+              'system:serviceaccount:kube-system:statefulset-controller'
+            ]
+          ) &&
+          (oldObject == null || variables.changed.labels),
           {
             'policy': 'prod',
             'rule': 'reserved-labels',
@@ -1299,8 +1317,20 @@ spec:
             oldObject == null ||
             object.spec.template.metadata.?labels[?key] != oldObject.spec.template.metadata.?labels[?key]
           ) &&
-          variables.reservedLabelsApplies &&
-          variables.changedTemplate,
+          !variables.isSystemRequester &&
+          !(
+            request.userInfo.?username.orValue('') in
+            [
+              'system:kube-controller-manager', 'system:serviceaccount:kube-system:cronjob-controller',
+              'system:serviceaccount:kube-system:daemon-set-controller',
+              'system:serviceaccount:kube-system:deployment-controller',
+              'system:serviceaccount:kube-system:job-controller',
+              'system:serviceaccount:kube-system:replicaset-controller',
+              'system:serviceaccount:kube-system:replication-controller',
+              'system:serviceaccount:kube-system:statefulset-controller'
+            ]
+          ) &&
+          (oldObject == null || variables.changed.template),
           {
             'policy': 'prod',
             'rule': 'reserved-labels',
@@ -1325,8 +1355,19 @@ spec:
               !has(object.spec.template.spec.?resources.?limits.memory)
             )
           ) &&
-          variables.antiAffinityApplies &&
-          variables.changedTemplate,
+          !(
+            request.userInfo.?username.orValue('') in
+            [
+              'system:kube-controller-manager', 'system:serviceaccount:kube-system:cronjob-controller',
+              'system:serviceaccount:kube-system:daemon-set-controller',
+              'system:serviceaccount:kube-system:deployment-controller',
+              'system:serviceaccount:kube-system:job-controller',
+              'system:serviceaccount:kube-system:replicaset-controller',
+              'system:serviceaccount:kube-system:replication-controller',
+              'system:serviceaccount:kube-system:statefulset-controller'
+            ]
+          ) &&
+          (oldObject == null || variables.changed.template),
           {
             'policy': 'prod',
             'rule': 'resource-requests',
@@ -1334,9 +1375,275 @@ spec:
             'message': 'container <' + string(container.name) + '> has no resource requests',
             'excusedBy': ''
           }
+        ) +
+        (
+          oldObject != null ||
+          (
+            (
+              !has(request.userInfo.username) ||
+              !(
+                request.userInfo.username in
+                [
+                  'system:kube-controller-manager', 'system:serviceaccount:kube-system:cronjob-controller',
+                  'system:serviceaccount:kube-system:daemon-set-controller',
+                  'system:serviceaccount:kube-system:deployment-controller',
+                  'system:serviceaccount:kube-system:job-controller',
+                  'system:serviceaccount:kube-system:replicaset-controller',
+                  'system:serviceaccount:kube-system:replication-controller',
+                  'system:serviceaccount:kube-system:statefulset-controller'
+                ]
+              )
+            ) &&
+            (
+              // prod/anti-affinity
+              (
+                has(object.spec.replicas) &&
+                object.spec.replicas > 1 &&
+                (
+                  !has(object.spec.template.spec.topologySpreadConstraints) ||
+                  size(object.spec.template.spec.topologySpreadConstraints) <= 0
+                ) &&
+                (
+                  !has(object.spec.template.spec.?affinity.podAntiAffinity) ||
+                  (
+                    (
+                      !has(object.spec.template.spec.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution) ||
+                      size(
+                        object.spec.template.spec.affinity.podAntiAffinity.requiredDuringSchedulingIgnoredDuringExecution
+                      ) <=
+                      0
+                    ) &&
+                    (
+                      !has(object.spec.template.spec.affinity.podAntiAffinity.preferredDuringSchedulingIgnoredDuringExecution) ||
+                      size(
+                        object.spec.template.spec.affinity.podAntiAffinity.preferredDuringSchedulingIgnoredDuringExecution
+                      ) <=
+                      0
+                    )
+                  )
+                ) &&
+                (
+                  !has(object.metadata.ownerReferences) ||
+                  request.kind.kind != 'ReplicaSet' ||
+                  object.metadata.ownerReferences.all(owner, !owner.?controller.orValue(false))
+                ) &&
+                (
+                  !has(oldObject.spec.replicas) ||
+                  oldObject == null ||
+                  object.spec.template != oldObject.spec.template ||
+                  oldObject.spec.replicas <= 1
+                ) &&
+                request.kind.kind in ['ReplicationController', 'Deployment', 'ReplicaSet', 'StatefulSet']
+              ) ||
+              // prod/no-latest-tag
+              (
+                has(object.spec.template.spec.volumes) &&
+                object.spec.template.spec.volumes.exists(volume,
+                  has(volume.?image.reference) &&
+                  (
+                    !volume.image.reference.matches('^[^@]*:[^/@]+(@|$)') ||
+                    volume.image.reference.endsWith(':latest')
+                  ) &&
+                  !volume.image.reference.contains('@')
+                )
+              )
+            )
+          ) ||
+          // prod/pss-apparmor
+          (
+            has(object.spec.template.metadata.annotations) &&
+            object.spec.template.metadata.annotations.exists(key,
+              key.startsWith('container.apparmor.security.beta.kubernetes.io/') &&
+              !(object.spec.template.metadata.annotations[key] in ['', 'runtime/default']) &&
+              !object.spec.template.metadata.annotations[key].startsWith('localhost/')
+            )
+          ) ||
+          (
+            has(object.spec.template.spec.securityContext) &&
+            (
+              (
+                has(object.spec.template.spec.securityContext.?appArmorProfile.type) &&
+                !(
+                  object.spec.template.spec.securityContext.appArmorProfile.type in
+                  ['RuntimeDefault', 'Localhost']
+                )
+              ) ||
+              // prod/pss-host-process
+              (
+                has(object.spec.template.spec.securityContext.?windowsOptions.hostProcess) &&
+                object.spec.template.spec.securityContext.windowsOptions.hostProcess
+              ) ||
+              // prod/pss-seccomp
+              (
+                has(object.spec.template.spec.securityContext.seccompProfile) &&
+                !(
+                  object.spec.template.spec.securityContext.seccompProfile.type in
+                  ['RuntimeDefault', 'Localhost']
+                ) &&
+                (!has(object.spec.template.spec.?os.name) || object.spec.template.spec.os.name != 'windows')
+              ) ||
+              // prod/pss-selinux
+              (
+                has(object.spec.template.spec.securityContext.seLinuxOptions) &&
+                (
+                  (
+                    has(object.spec.template.spec.securityContext.seLinuxOptions.type) &&
+                    !(
+                      object.spec.template.spec.securityContext.seLinuxOptions.type in
+                      ['', 'container_t', 'container_init_t', 'container_kvm_t', 'container_engine_t']
+                    )
+                  ) ||
+                  has(object.spec.template.spec.securityContext.seLinuxOptions.user) ||
+                  has(object.spec.template.spec.securityContext.seLinuxOptions.role)
+                )
+              ) ||
+              // prod/pss-sysctls
+              (
+                has(object.spec.template.spec.securityContext.sysctls) &&
+                object.spec.template.spec.securityContext.sysctls.exists(sysctl,
+                  !(
+                    sysctl.name in
+                    [
+                      'kernel.shm_rmid_forced', 'net.ipv4.ip_local_port_range',
+                      'net.ipv4.ip_unprivileged_port_start', 'net.ipv4.tcp_syncookies',
+                      'net.ipv4.ping_group_range', 'net.ipv4.ip_local_reserved_ports',
+                      'net.ipv4.tcp_keepalive_time', 'net.ipv4.tcp_fin_timeout',
+                      'net.ipv4.tcp_keepalive_intvl', 'net.ipv4.tcp_keepalive_probes', 'net.ipv4.tcp_rmem',
+                      'net.ipv4.tcp_wmem'
+                    ]
+                  )
+                )
+              ) ||
+              (
+                (
+                  // prod/pss-run-as-non-root
+                  (
+                    has(object.spec.template.spec.securityContext.runAsNonRoot) &&
+                    !object.spec.template.spec.securityContext.runAsNonRoot
+                  ) ||
+                  // prod/pss-run-as-user
+                  (
+                    has(object.spec.template.spec.securityContext.runAsUser) &&
+                    object.spec.template.spec.securityContext.runAsUser == 0
+                  )
+                ) &&
+                (!has(object.spec.template.spec.hostUsers) || object.spec.template.spec.hostUsers != false)
+              )
+            )
+          ) ||
+          (
+            has(object.spec.template.spec.initContainers)
+            ? object.spec.template.spec.containers + object.spec.template.spec.?initContainers.orValue([])
+            : object.spec.template.spec.containers
+          ).exists(container,
+            (
+              has(container.securityContext) &&
+              (
+                (
+                  has(container.securityContext.?appArmorProfile.type) &&
+                  !(container.securityContext.appArmorProfile.type in ['RuntimeDefault', 'Localhost'])
+                ) ||
+                // prod/pss-host-process
+                (
+                  has(container.securityContext.?windowsOptions.hostProcess) &&
+                  container.securityContext.windowsOptions.hostProcess
+                ) ||
+                // prod/pss-privileged
+                (has(container.securityContext.privileged) && container.securityContext.privileged) ||
+                // prod/pss-proc-mount
+                (
+                  has(container.securityContext.procMount) &&
+                  container.securityContext.procMount != 'Default'
+                ) ||
+                // prod/pss-selinux
+                (
+                  has(container.securityContext.seLinuxOptions) &&
+                  (
+                    (
+                      has(container.securityContext.seLinuxOptions.type) &&
+                      !(
+                        container.securityContext.seLinuxOptions.type in
+                        ['', 'container_t', 'container_init_t', 'container_kvm_t', 'container_engine_t']
+                      )
+                    ) ||
+                    has(container.securityContext.seLinuxOptions.user) ||
+                    has(container.securityContext.seLinuxOptions.role)
+                  )
+                ) ||
+                (
+                  (
+                    // prod/pss-capabilities
+                    (
+                      has(container.securityContext.?capabilities.add) &&
+                      container.securityContext.capabilities.add.exists(name, name != 'NET_BIND_SERVICE')
+                    ) ||
+                    // prod/pss-seccomp
+                    (
+                      has(container.securityContext.seccompProfile) &&
+                      !(container.securityContext.seccompProfile.type in ['RuntimeDefault', 'Localhost'])
+                    )
+                  ) &&
+                  (
+                    !has(object.spec.template.spec.?os.name) ||
+                    object.spec.template.spec.os.name != 'windows'
+                  )
+                ) ||
+                (
+                  (
+                    // prod/pss-run-as-non-root
+                    (has(container.securityContext.runAsNonRoot) && !container.securityContext.runAsNonRoot) ||
+                    // prod/pss-run-as-user
+                    (has(container.securityContext.runAsUser) && container.securityContext.runAsUser == 0)
+                  ) &&
+                  (
+                    !has(object.spec.template.spec.hostUsers) ||
+                    object.spec.template.spec.hostUsers != false
+                  )
+                )
+              )
+            ) ||
+            // prod/pss-host-ports
+            (has(container.ports) && container.ports.exists(port, has(port.hostPort))) ||
+            // prod/pss-host-probes
+            (
+              has(container.livenessProbe) &&
+              (has(container.livenessProbe.?httpGet.host) || has(container.livenessProbe.?tcpSocket.host))
+            ) ||
+            (
+              has(container.readinessProbe) &&
+              (has(container.readinessProbe.?httpGet.host) || has(container.readinessProbe.?tcpSocket.host))
+            ) ||
+            (
+              has(container.startupProbe) &&
+              (has(container.startupProbe.?httpGet.host) || has(container.startupProbe.?tcpSocket.host))
+            ) ||
+            (
+              has(container.lifecycle) &&
+              (
+                (
+                  has(container.lifecycle.postStart) &&
+                  (
+                    has(container.lifecycle.postStart.?httpGet.host) ||
+                    has(container.lifecycle.postStart.?tcpSocket.host)
+                  )
+                ) ||
+                (
+                  has(container.lifecycle.preStop) &&
+                  (
+                    has(container.lifecycle.preStop.?httpGet.host) ||
+                    has(container.lifecycle.preStop.?tcpSocket.host)
+                  )
+                )
+              )
+            )
+          ) ||
+          // prod/pss-host-namespaces
+          has(object.spec.template.spec.hostNetwork) ||
+          has(object.spec.template.spec.hostPID) ||
+          has(object.spec.template.spec.hostIPC)
+          ? variables.seldomFound + variables.seldomFound2
+          : []
         )
-    - name: violations
-      expression: variables.found + variables.found2 + variables.found3 + variables.found4 + variables.found5
     - name: findings
       expression: variables.violations.filter(f, f.excusedBy == '')
 ---
@@ -1383,7 +1690,7 @@ spec:
         scope: '*'
     matchPolicy: Equivalent
   validations:
-    - expression: size(variables.findings) == 0
+    - expression: oldObject != null && size(variables.findings) == 0
       message: '[probes] Every long-running container has a readiness probe and a liveness probe.'
       messageExpression: |-
         [
@@ -1394,73 +1701,103 @@ spec:
               variables.findings[(i * size(variables.findings)) / 20]
             )
           ).map(f,
-            '[' + f.rule + '] ' + f.message.replace('\n', ' ').replace('\r', ' ').replace('\t', ' ')
+            '[' + f.rule + '] ' + f.message.replace('\n', ' ')
           ).join(
             '\n '
           )
         ].map(text,
-          size(bytes(text)) <= 3000
+          size(variables.findings) <= 128 && size(bytes(text)) <= 3000
           ? text
-          : [text.substring(0, size(bytes(text)) == size(text) ? 3000 : 750)].map(head,
-            head.contains('\n') ? head.substring(0, head.lastIndexOf('\n')) : head + '...'
+          : [
+            size(bytes(text)) <= 3000
+            ? text
+            : [text.substring(0, size(bytes(text)) == size(text) ? 3000 : 750)].map(head,
+              head.contains('\n') ? head.substring(0, head.lastIndexOf('\n')) : head + '...'
+            )[
+              0
+            ]
+          ].map(lines,
+            lines +
+            (
+              size(lines.split('\n')) < size(variables.findings)
+              ? '; and ' + string(size(variables.findings) - size(lines.split('\n'))) + ' more'
+              : ''
+            )
           )[
             0
           ]
-        ).map(lines,
-          lines.replace('\n', ';') +
-          (
-            size(lines.split('\n')) < size(variables.findings)
-            ? '; and ' + string(size(variables.findings) - size(lines.split('\n'))) + ' more'
-            : ''
-          )
         )[
           0
-        ]
+        ].replace(
+          '\n',
+          ';'
+        ).replace(
+          '\r',
+          ' '
+        ).replace(
+          '\t',
+          ' '
+        )
   failurePolicy: Ignore
   matchConditions:
     - name: gate
       expression: |-
         // prod/probes
-        object.spec.template.spec.containers.exists(container,
-          !has(container.readinessProbe) ||
-          !has(container.livenessProbe) ||
-          (
-            !has(container.readinessProbe.httpGet) &&
-            !has(container.readinessProbe.tcpSocket) &&
-            !has(container.readinessProbe.exec) &&
-            !has(container.readinessProbe.grpc)
-          ) ||
-          (
-            !has(container.livenessProbe.httpGet) &&
-            !has(container.livenessProbe.tcpSocket) &&
-            !has(container.livenessProbe.exec) &&
-            !has(container.livenessProbe.grpc)
-          )
-        ) &&
-        (
-          !has(object.spec.template.spec.restartPolicy) ||
-          object.spec.template.spec.restartPolicy == 'Always'
-        ) &&
         (
           !has(request.userInfo.username) ||
-          !request.userInfo.username.matches(
-            '^system:(kube-controller-manager|serviceaccount:kube-system:(cronjob|daemon-set|deployment|job|replicaset|replication|statefulset)-controller)$'
+          !(
+            request.userInfo.username in
+            [
+              'system:kube-controller-manager', 'system:serviceaccount:kube-system:cronjob-controller',
+              'system:serviceaccount:kube-system:daemon-set-controller',
+              'system:serviceaccount:kube-system:deployment-controller',
+              'system:serviceaccount:kube-system:job-controller',
+              'system:serviceaccount:kube-system:replicaset-controller',
+              'system:serviceaccount:kube-system:replication-controller',
+              'system:serviceaccount:kube-system:statefulset-controller'
+            ]
+          )
+        ) &&
+        object.spec.template.spec.containers.exists(container,
+          (
+            !has(container.readinessProbe) ||
+            !has(container.livenessProbe) ||
+            (
+              !has(container.readinessProbe.httpGet) &&
+              !has(container.readinessProbe.tcpSocket) &&
+              !has(container.readinessProbe.exec) &&
+              !has(container.readinessProbe.grpc)
+            ) ||
+            (
+              !has(container.livenessProbe.httpGet) &&
+              !has(container.livenessProbe.tcpSocket) &&
+              !has(container.livenessProbe.exec) &&
+              !has(container.livenessProbe.grpc)
+            )
+          ) &&
+          (
+            !has(object.spec.template.spec.restartPolicy) ||
+            object.spec.template.spec.restartPolicy == 'Always'
           )
         )
   variables:
-    - name: madeByKubernetes
-      expression: |-
-        request.userInfo.?username.orValue('').matches(
-          '^system:(kube-controller-manager|serviceaccount:kube-system:(cronjob|daemon-set|deployment|job|replicaset|replication|statefulset)-controller)$'
-        )
     - name: probesApplies
       expression: |-
         object.spec.template.spec.?restartPolicy.orValue('Always') == 'Always' &&
-        !variables.madeByKubernetes
+        !(
+          request.userInfo.?username.orValue('') in
+          [
+            'system:kube-controller-manager', 'system:serviceaccount:kube-system:cronjob-controller',
+            'system:serviceaccount:kube-system:daemon-set-controller',
+            'system:serviceaccount:kube-system:deployment-controller',
+            'system:serviceaccount:kube-system:job-controller',
+            'system:serviceaccount:kube-system:replicaset-controller',
+            'system:serviceaccount:kube-system:replication-controller',
+            'system:serviceaccount:kube-system:statefulset-controller'
+          ]
+        )
     - name: changedTemplate
-      expression: oldObject == null || object.?spec.?template != oldObject.?spec.?template
-    - name: objectName
-      expression: object.metadata.?name.orValue(object.metadata.?generateName.orValue(''))
+      expression: object.?spec.?template != oldObject.?spec.?template
     - name: findings
       expression: |-
         // prod/probes
@@ -1470,12 +1807,13 @@ spec:
           !has(container.?readinessProbe.exec) &&
           !has(container.?readinessProbe.grpc) &&
           variables.probesApplies &&
-          variables.changedTemplate,
+          (oldObject == null || variables.changedTemplate),
           {
             'policy': 'prod',
             'rule': 'probes',
             'path': 'spec.template.spec.containers[' + container.name + '].readinessProbe',
-            'message': 'Container <' + string(container.name) + '> in your Pod <' + string(variables.objectName) +
+            'message': 'Container <' + string(container.name) + '> in your Pod <' +
+              string(object.metadata.?name.orValue(object.metadata.?generateName.orValue(''))) +
               '-pod> has no readinessProbe. Required probes: readinessProbe, livenessProbe'
           }
         ) +
@@ -1485,12 +1823,13 @@ spec:
           !has(container.?livenessProbe.exec) &&
           !has(container.?livenessProbe.grpc) &&
           variables.probesApplies &&
-          variables.changedTemplate,
+          (oldObject == null || variables.changedTemplate),
           {
             'policy': 'prod',
             'rule': 'probes',
             'path': 'spec.template.spec.containers[' + container.name + '].livenessProbe',
-            'message': 'Container <' + string(container.name) + '> in your Pod <' + string(variables.objectName) +
+            'message': 'Container <' + string(container.name) + '> in your Pod <' +
+              string(object.metadata.?name.orValue(object.metadata.?generateName.orValue(''))) +
               '-pod> has no livenessProbe. Required probes: readinessProbe, livenessProbe'
           }
         )

@@ -16,14 +16,17 @@ metadata:
         message: Only foo-team may reuse another Service's selector.
         findings:
           variables:
-            - name: changedOwnerGenerateNameSelector
-              expression: |-
-                oldObject == null ||
-                object.metadata.?annotations.?owner != oldObject.metadata.?annotations.?owner ||
-                object.metadata.?generateName != oldObject.metadata.?generateName ||
-                object.?spec.?selector != oldObject.?spec.?selector
+            - name: changedOwner
+              expression: object.metadata.?annotations.?owner != oldObject.metadata.?annotations.?owner
+            - name: changedGenerateName
+              expression: object.metadata.?generateName != oldObject.metadata.?generateName
+            - name: changedSelector
+              expression: object.?spec.?selector != oldObject.?spec.?selector
           result: |-
-            variables.changedOwnerGenerateNameSelector
+            oldObject == null ||
+            variables.changedOwner ||
+            variables.changedGenerateName ||
+            variables.changedSelector
             ? [{'policy': 'service-selectors', 'rule': 'service-selectors', 'message': ''}]
             : []
         expression: unique_service_selector() || owned_by_foo_team()
@@ -64,19 +67,15 @@ metadata:
                 resource: services
                 indexes: [spec.selector]
             variables:
-              - name: selector
-                expression: object.spec.?selector.orValue({})
-              - name: objectName
-                expression: object.metadata.?name.orValue(object.metadata.?generateName.orValue(''))
               - name: others
                 expression: |-
-                  lookupBy('Service', request.namespace, 'spec.selector', variables.selector).map(service,
+                  lookupBy('Service', request.namespace, 'spec.selector', object.spec.?selector.orValue({})).map(service,
                     service.metadata.name
                   ).filter(name,
-                    name != variables.objectName
+                    name != object.metadata.?name.orValue(object.metadata.?generateName.orValue(''))
                   )
             result: |-
-              size(variables.selector) > 0 && size(variables.others) != 0
+              size(object.spec.?selector.orValue({})) > 0 && size(variables.others) != 0
               ? [
                 {
                   'policy': 'service-selectors',
@@ -94,7 +93,7 @@ webhooks:
       service:
         namespace: signed-system
         name: signed-webhook
-        path: /servicessplit.service-selectors.admitc.dev/1c72a4fe1b4b7da5
+        path: /servicessplit.service-selectors.admitc.dev/8d9c1c4a05c95ac8
         port: 443
     rules:
       - operations: [CREATE, UPDATE]
@@ -124,7 +123,6 @@ webhooks:
           (
             oldObject == null ||
             request.?subResource.orValue('') != 'status' ||
-            object.metadata.?labels != oldObject.metadata.?labels ||
             object.metadata.?annotations != oldObject.metadata.?annotations
           ) &&
           (
@@ -158,15 +156,22 @@ metadata:
         findings:
           variables:
             - name: changedVolumes
-              expression: oldObject == null || object.?spec.?volumes != oldObject.?spec.?volumes
+              expression: object.?spec.?volumes != oldObject.?spec.?volumes
             - name: containers
               expression: |-
                 object.spec.containers +
                 object.spec.?initContainers.orValue([]) +
                 object.spec.?ephemeralContainers.orValue([])
+            - name: changedContainers
+              expression: |-
+                variables.containers !=
+                oldObject.spec.containers +
+                oldObject.spec.?initContainers.orValue([]) +
+                oldObject.spec.?ephemeralContainers.orValue([])
             - name: containersWithNewImage
               expression: |-
-                [
+                variables.changedContainers
+                ? [
                   (
                     oldObject.spec.containers +
                     oldObject.spec.?initContainers.orValue([]) +
@@ -182,8 +187,9 @@ metadata:
                 )[
                   0
                 ]
+                : []
           result: |-
-            variables.changedVolumes || variables.containersWithNewImage != []
+            oldObject == null || variables.changedVolumes || variables.containersWithNewImage != []
             ? [{'policy': 'signed-latest', 'rule': 'signed-latest', 'message': ''}]
             : []
         expression: reject_latest() || (signed_by_alice() && signed_by_bob())
@@ -236,8 +242,6 @@ metadata:
                   object.spec.containers +
                   object.spec.?initContainers.orValue([]) +
                   object.spec.?ephemeralContainers.orValue([])
-              - name: objectName
-                expression: object.metadata.?name.orValue(object.metadata.?generateName.orValue(''))
             result: |-
               variables.containers.map(container,
                 container.?image.orValue('') != '' &&
@@ -259,8 +263,8 @@ metadata:
                   'rule': 'signed-latest',
                   'member': 'signed_by_alice',
                   'path': 'spec.containers[' + container.name + '].image',
-                  'message': 'Resource ' + variables.objectName + ' is not accepted: verification of image ' +
-                    container.image + ' failed: ' +
+                  'message': 'Resource ' + object.metadata.?name.orValue(object.metadata.?generateName.orValue('')) +
+                    ' is not accepted: verification of image ' + container.image + ' failed: ' +
                     verifyImage(
                       container.image,
                       {
@@ -295,8 +299,8 @@ metadata:
                   'rule': 'signed-latest',
                   'member': 'signed_by_alice',
                   'path': 'spec.volumes[' + volume.name + '].image.reference',
-                  'message': 'Resource ' + variables.objectName + ' is not accepted: verification of image ' +
-                    volume.image.reference + ' failed: ' +
+                  'message': 'Resource ' + object.metadata.?name.orValue(object.metadata.?generateName.orValue('')) +
+                    ' is not accepted: verification of image ' + volume.image.reference + ' failed: ' +
                     verifyImage(
                       volume.image.reference,
                       {
@@ -317,8 +321,6 @@ metadata:
                   object.spec.containers +
                   object.spec.?initContainers.orValue([]) +
                   object.spec.?ephemeralContainers.orValue([])
-              - name: objectName
-                expression: object.metadata.?name.orValue(object.metadata.?generateName.orValue(''))
             result: |-
               variables.containers.map(container,
                 container.?image.orValue('') != '' &&
@@ -340,8 +342,8 @@ metadata:
                   'rule': 'signed-latest',
                   'member': 'signed_by_bob',
                   'path': 'spec.containers[' + container.name + '].image',
-                  'message': 'Resource ' + variables.objectName + ' is not accepted: verification of image ' +
-                    container.image + ' failed: ' +
+                  'message': 'Resource ' + object.metadata.?name.orValue(object.metadata.?generateName.orValue('')) +
+                    ' is not accepted: verification of image ' + container.image + ' failed: ' +
                     verifyImage(
                       container.image,
                       {
@@ -376,8 +378,8 @@ metadata:
                   'rule': 'signed-latest',
                   'member': 'signed_by_bob',
                   'path': 'spec.volumes[' + volume.name + '].image.reference',
-                  'message': 'Resource ' + variables.objectName + ' is not accepted: verification of image ' +
-                    volume.image.reference + ' failed: ' +
+                  'message': 'Resource ' + object.metadata.?name.orValue(object.metadata.?generateName.orValue('')) +
+                    ' is not accepted: verification of image ' + volume.image.reference + ' failed: ' +
                     verifyImage(
                       volume.image.reference,
                       {
@@ -397,7 +399,7 @@ webhooks:
       service:
         namespace: signed-system
         name: signed-webhook
-        path: /podssplit.signed-latest.admitc.dev/c7c84977a88d8a6c
+        path: /podssplit.signed-latest.admitc.dev/1f3ae6e01c4406c7
         port: 443
     rules:
       - operations: [CREATE, UPDATE]
@@ -427,26 +429,35 @@ webhooks:
           (
             oldObject == null ||
             object.?spec.?volumes != oldObject.?spec.?volumes ||
-            [
-              (
-                oldObject.spec.containers +
-                oldObject.spec.?initContainers.orValue([]) +
-                oldObject.spec.?ephemeralContainers.orValue([])
-              ).map(container,
-                [dyn(container.name), dyn(container.?image)]
-              )
-            ].map(stored,
-              (
-                object.spec.containers +
-                object.spec.?initContainers.orValue([]) +
-                object.spec.?ephemeralContainers.orValue([])
-              ).map(container,
-                !([dyn(container.name), dyn(container.?image)] in stored),
-                container.name
-              )
-            )[
-              0
-            ] !=
+            (
+              object.spec.containers +
+              object.spec.?initContainers.orValue([]) +
+              object.spec.?ephemeralContainers.orValue([]) !=
+              oldObject.spec.containers +
+              oldObject.spec.?initContainers.orValue([]) +
+              oldObject.spec.?ephemeralContainers.orValue([])
+              ? [
+                (
+                  oldObject.spec.containers +
+                  oldObject.spec.?initContainers.orValue([]) +
+                  oldObject.spec.?ephemeralContainers.orValue([])
+                ).map(container,
+                  [dyn(container.name), dyn(container.?image)]
+                )
+              ].map(stored,
+                (
+                  object.spec.containers +
+                  object.spec.?initContainers.orValue([]) +
+                  object.spec.?ephemeralContainers.orValue([])
+                ).map(container,
+                  !([dyn(container.name), dyn(container.?image)] in stored),
+                  container.name
+                )
+              )[
+                0
+              ]
+              : []
+            ) !=
             []
           ) &&
           (

@@ -14,7 +14,7 @@ spec:
     isHeadless(service): service.spec.?clusterIP.orValue('') == 'None'
   checks:
     # This runs once per Service in the namespace, so what rules out most comes first.
-    - when: has(object.spec.selector) && has(params.spec.selector) && object.spec.selector == params.spec.selector
+    - when: object.spec.?selector == params.spec.?selector && has(object.spec.selector)
       require: >-
         params.metadata.name == objectName || isHeadless(object) || isHeadless(params) ||
         !object.spec.?ports.orValue([]).exists(own,

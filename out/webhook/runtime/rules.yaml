@@ -27,14 +27,17 @@ data:
             message: Only foo-team may reuse another Service's selector.
             findings:
               variables:
-                - name: changedOwnerGenerateNameSelector
-                  expression: |-
-                    oldObject == null ||
-                    object.metadata.?annotations.?owner != oldObject.metadata.?annotations.?owner ||
-                    object.metadata.?generateName != oldObject.metadata.?generateName ||
-                    object.?spec.?selector != oldObject.?spec.?selector
+                - name: changedOwner
+                  expression: object.metadata.?annotations.?owner != oldObject.metadata.?annotations.?owner
+                - name: changedGenerateName
+                  expression: object.metadata.?generateName != oldObject.metadata.?generateName
+                - name: changedSelector
+                  expression: object.?spec.?selector != oldObject.?spec.?selector
               result: |-
-                variables.changedOwnerGenerateNameSelector
+                oldObject == null ||
+                variables.changedOwner ||
+                variables.changedGenerateName ||
+                variables.changedSelector
                 ? [{'policy': 'service-selectors', 'rule': 'service-selectors', 'message': ''}]
                 : []
             expression: unique_service_selector() || owned_by_foo_team()
@@ -75,19 +78,15 @@ data:
                     resource: services
                     indexes: [spec.selector]
                 variables:
-                  - name: selector
-                    expression: object.spec.?selector.orValue({})
-                  - name: objectName
-                    expression: object.metadata.?name.orValue(object.metadata.?generateName.orValue(''))
                   - name: others
                     expression: |-
-                      lookupBy('Service', request.namespace, 'spec.selector', variables.selector).map(service,
+                      lookupBy('Service', request.namespace, 'spec.selector', object.spec.?selector.orValue({})).map(service,
                         service.metadata.name
                       ).filter(name,
-                        name != variables.objectName
+                        name != object.metadata.?name.orValue(object.metadata.?generateName.orValue(''))
                       )
                 result: |-
-                  size(variables.selector) > 0 && size(variables.others) != 0
+                  size(object.spec.?selector.orValue({})) > 0 && size(variables.others) != 0
                   ? [
                     {
                       'policy': 'service-selectors',
@@ -105,7 +104,7 @@ data:
           service:
             namespace: signed-system
             name: signed-webhook
-            path: /servicessplit.service-selectors.admitc.dev/1c72a4fe1b4b7da5
+            path: /servicessplit.service-selectors.admitc.dev/8d9c1c4a05c95ac8
             port: 443
         rules:
           - operations: [CREATE, UPDATE]
@@ -135,7 +134,6 @@ data:
               (
                 oldObject == null ||
                 request.?subResource.orValue('') != 'status' ||
-                object.metadata.?labels != oldObject.metadata.?labels ||
                 object.metadata.?annotations != oldObject.metadata.?annotations
               ) &&
               (
@@ -180,15 +178,22 @@ data:
             findings:
               variables:
                 - name: changedVolumes
-                  expression: oldObject == null || object.?spec.?volumes != oldObject.?spec.?volumes
+                  expression: object.?spec.?volumes != oldObject.?spec.?volumes
                 - name: containers
                   expression: |-
                     object.spec.containers +
                     object.spec.?initContainers.orValue([]) +
                     object.spec.?ephemeralContainers.orValue([])
+                - name: changedContainers
+                  expression: |-
+                    variables.containers !=
+                    oldObject.spec.containers +
+                    oldObject.spec.?initContainers.orValue([]) +
+                    oldObject.spec.?ephemeralContainers.orValue([])
                 - name: containersWithNewImage
                   expression: |-
-                    [
+                    variables.changedContainers
+                    ? [
                       (
                         oldObject.spec.containers +
                         oldObject.spec.?initContainers.orValue([]) +
@@ -204,8 +209,9 @@ data:
                     )[
                       0
                     ]
+                    : []
               result: |-
-                variables.changedVolumes || variables.containersWithNewImage != []
+                oldObject == null || variables.changedVolumes || variables.containersWithNewImage != []
                 ? [{'policy': 'signed-latest', 'rule': 'signed-latest', 'message': ''}]
                 : []
             expression: reject_latest() || (signed_by_alice() && signed_by_bob())
@@ -258,8 +264,6 @@ data:
                       object.spec.containers +
                       object.spec.?initContainers.orValue([]) +
                       object.spec.?ephemeralContainers.orValue([])
-                  - name: objectName
-                    expression: object.metadata.?name.orValue(object.metadata.?generateName.orValue(''))
                 result: |-
                   variables.containers.map(container,
                     container.?image.orValue('') != '' &&
@@ -281,8 +285,8 @@ data:
                       'rule': 'signed-latest',
                       'member': 'signed_by_alice',
                       'path': 'spec.containers[' + container.name + '].image',
-                      'message': 'Resource ' + variables.objectName + ' is not accepted: verification of image ' +
-                        container.image + ' failed: ' +
+                      'message': 'Resource ' + object.metadata.?name.orValue(object.metadata.?generateName.orValue('')) +
+                        ' is not accepted: verification of image ' + container.image + ' failed: ' +
                         verifyImage(
                           container.image,
                           {
@@ -317,8 +321,8 @@ data:
                       'rule': 'signed-latest',
                       'member': 'signed_by_alice',
                       'path': 'spec.volumes[' + volume.name + '].image.reference',
-                      'message': 'Resource ' + variables.objectName + ' is not accepted: verification of image ' +
-                        volume.image.reference + ' failed: ' +
+                      'message': 'Resource ' + object.metadata.?name.orValue(object.metadata.?generateName.orValue('')) +
+                        ' is not accepted: verification of image ' + volume.image.reference + ' failed: ' +
                         verifyImage(
                           volume.image.reference,
                           {
@@ -339,8 +343,6 @@ data:
                       object.spec.containers +
                       object.spec.?initContainers.orValue([]) +
                       object.spec.?ephemeralContainers.orValue([])
-                  - name: objectName
-                    expression: object.metadata.?name.orValue(object.metadata.?generateName.orValue(''))
                 result: |-
                   variables.containers.map(container,
                     container.?image.orValue('') != '' &&
@@ -362,8 +364,8 @@ data:
                       'rule': 'signed-latest',
                       'member': 'signed_by_bob',
                       'path': 'spec.containers[' + container.name + '].image',
-                      'message': 'Resource ' + variables.objectName + ' is not accepted: verification of image ' +
-                        container.image + ' failed: ' +
+                      'message': 'Resource ' + object.metadata.?name.orValue(object.metadata.?generateName.orValue('')) +
+                        ' is not accepted: verification of image ' + container.image + ' failed: ' +
                         verifyImage(
                           container.image,
                           {
@@ -398,8 +400,8 @@ data:
                       'rule': 'signed-latest',
                       'member': 'signed_by_bob',
                       'path': 'spec.volumes[' + volume.name + '].image.reference',
-                      'message': 'Resource ' + variables.objectName + ' is not accepted: verification of image ' +
-                        volume.image.reference + ' failed: ' +
+                      'message': 'Resource ' + object.metadata.?name.orValue(object.metadata.?generateName.orValue('')) +
+                        ' is not accepted: verification of image ' + volume.image.reference + ' failed: ' +
                         verifyImage(
                           volume.image.reference,
                           {
@@ -419,7 +421,7 @@ data:
           service:
             namespace: signed-system
             name: signed-webhook
-            path: /podssplit.signed-latest.admitc.dev/c7c84977a88d8a6c
+            path: /podssplit.signed-latest.admitc.dev/1f3ae6e01c4406c7
             port: 443
         rules:
           - operations: [CREATE, UPDATE]
@@ -449,26 +451,35 @@ data:
               (
                 oldObject == null ||
                 object.?spec.?volumes != oldObject.?spec.?volumes ||
-                [
-                  (
-                    oldObject.spec.containers +
-                    oldObject.spec.?initContainers.orValue([]) +
-                    oldObject.spec.?ephemeralContainers.orValue([])
-                  ).map(container,
-                    [dyn(container.name), dyn(container.?image)]
-                  )
-                ].map(stored,
-                  (
-                    object.spec.containers +
-                    object.spec.?initContainers.orValue([]) +
-                    object.spec.?ephemeralContainers.orValue([])
-                  ).map(container,
-                    !([dyn(container.name), dyn(container.?image)] in stored),
-                    container.name
-                  )
-                )[
-                  0
-                ] !=
+                (
+                  object.spec.containers +
+                  object.spec.?initContainers.orValue([]) +
+                  object.spec.?ephemeralContainers.orValue([]) !=
+                  oldObject.spec.containers +
+                  oldObject.spec.?initContainers.orValue([]) +
+                  oldObject.spec.?ephemeralContainers.orValue([])
+                  ? [
+                    (
+                      oldObject.spec.containers +
+                      oldObject.spec.?initContainers.orValue([]) +
+                      oldObject.spec.?ephemeralContainers.orValue([])
+                    ).map(container,
+                      [dyn(container.name), dyn(container.?image)]
+                    )
+                  ].map(stored,
+                    (
+                      object.spec.containers +
+                      object.spec.?initContainers.orValue([]) +
+                      object.spec.?ephemeralContainers.orValue([])
+                    ).map(container,
+                      !([dyn(container.name), dyn(container.?image)] in stored),
+                      container.name
+                    )
+                  )[
+                    0
+                  ]
+                  : []
+                ) !=
                 []
               ) &&
               (

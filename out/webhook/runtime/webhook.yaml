@@ -54,7 +54,7 @@ spec:
         app.kubernetes.io/managed-by: admitc
         app.kubernetes.io/name: admitc-webhook
       annotations:
-        admitc.dev/rules: fc901f0b406b513e
+        admitc.dev/rules: cee2438928422363
     spec:
       volumes:
         - name: rules

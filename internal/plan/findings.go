@@ -1,0 +1,75 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/admitc/admitc/celx"
+	"github.com/admitc/admitc/internal/bundle"
+	"github.com/admitc/admitc/internal/template"
+)
+
+var notExcused = celx.MustParse(`violations.filter(f, f.excusedBy == '')`)
+
+// A report is one check's list of findings.
+type report struct {
+	list *celx.Expr
+	// rareIf is set for a check that seldom fails. For a new object it holds just where the check does.
+	rareIf *celx.Expr
+}
+
+// defineFindings adds the variable that lists what a policy's checks find.
+func (p *planner) defineFindings(vars *celx.Variables, policy *Policy, withTable func(*celx.Expr) *celx.Expr) *celx.Expr {
+	excusable := slices.ContainsFunc(policy.clauses, func(c *clause) bool { return len(c.exceptions) > 0 })
+	var reports []report
+	for _, c := range policy.clauses {
+		matched := c.matchedIn(policy.slots)
+		for _, k := range c.checks {
+			r := report{list: withTable(k.each(c.findingOf(k, excusable), k.applies, matched, k.judged)).Noted(c.rule.String())}
+			if !p.Unoptimized && c.isTerse() && !celx.Requires(k.when) {
+				if term, exact := c.gateTerm(k, matched); exact {
+					r.rareIf = term
+				}
+			}
+			reports = append(reports, r)
+		}
+	}
+	common, rare, anyRare := setRareApart(reports)
+	packed := policy.clauses[0].packChanges(celx.List(common, rare)).Args
+	found := celx.Add(joinLists(vars, "found", packed[0]), celx.If(anyRare, inVariables(vars, "seldomFound", runs(vars, packed[1])), celx.EmptyList))
+	if excusable {
+		found = celx.Substitute(notExcused, celx.Bindings{"violations": vars.Define(bundle.ViolationsVariable, found)})
+	}
+	return vars.Define(bundle.FindingsVariable, found)
+}
+
+// isTerse reports whether the clause's tests can be written out once more. Lists
+// and patterns from settings would make each change to them a longer diff, and a
+// group's causes must stay with its finding.
+func (c *clause) isTerse() bool {
+	return c.group == nil && !slices.ContainsFunc(slices.Collect(maps.Values(c.rule.Use.Template.Settings)), func(s *template.Schema) bool {
+		return s.Enum == nil && s.Type != "boolean" && s.Type != "integer"
+	})
+}
+
+// setRareApart sums the reports. Where many are rare it sums those apart, with a
+// quick test for any of them: an object that only leaves out what is required then
+// pays for one pass over its containers, instead of one for each check.
+func setRareApart(reports []report) (common, rare, anyRare *celx.Expr) {
+	const worthATest = 8
+	var all, commons, rares, tests []*celx.Expr
+	for _, r := range reports {
+		if all = append(all, r.list); r.rareIf == nil {
+			commons = append(commons, r.list)
+		} else {
+			rares, tests = append(rares, r.list), append(tests, r.rareIf)
+		}
+	}
+	if len(rares) >= worthATest && len(commons) > 0 {
+		if test, _ := gateOf(celx.Or(tests...)); !test.IsTrue() && new(celx.Meter).Cost(test) <= maxExpressionCost/4 {
+			// An update is spared some checks, and must be spared their errors too.
+			return celx.Add(commons...), celx.Add(rares...), celx.Or(isUpdate, test)
+		}
+	}
+	return celx.Add(all...), celx.EmptyList, celx.False
+}
