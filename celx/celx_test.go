@@ -204,6 +204,19 @@ func TestOptimize(t *testing.T) {
 	}
 }
 
+func TestGate(t *testing.T) {
+	for text, want := range map[string]string{
+		// What is missing is looked for first.
+		`has(object.a) || object.l.exists(x, !has(x.b))`: `object.l.exists(x, !has(x.b)) || has(object.a)`,
+		// A field that is there and right costs one test.
+		`!has(object.a) && object.b || !object.?a.orValue(true)`: `!object.?a.orValue(false) && ((!has(object.a) && object.b) || (has(object.a) && !object.a))`,
+	} {
+		if got, doubt := Gate(MustParse(text)); got.String() != want || !doubt.IsFalse() {
+			t.Errorf("%s\n got %s, with the doubt %s\nwant %s", text, got, doubt, want)
+		}
+	}
+}
+
 func TestReads(t *testing.T) {
 	for text, want := range map[string]string{
 		`has(object.a) && object.a.b == 1`:                                `[[object a b]]`,

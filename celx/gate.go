@@ -12,7 +12,7 @@ import (
 // it quicker to find false, but only where doubt holds.
 func Gate(condition *Expr) (gate, doubt *Expr) {
 	doubt = False
-	e := simplify(lower(Inline(condition)))
+	e := simplify(mapDisjunctions(Rewrite(lower(Inline(condition)), unswitch), testOnce))
 	e = simplify(mapDisjunctions(e, func(terms []*Expr) []*Expr {
 		terms, dropped := loosen(terms)
 		doubt = Or(doubt, mayFail(dropped))
@@ -20,6 +20,29 @@ func Gate(condition *Expr) (gate, doubt *Expr) {
 	}))
 	e = mapDisjunctions(mapDisjunctions(e, countFields), likeliestFirst)
 	return Rewrite(raise(e), joinOnlyIfPresent), doubt
+}
+
+// testOnce finds a term for when a field is missing and one for when it is wrong,
+// and puts both behind the single test that it is one or the other.
+func testOnce(terms []*Expr) []*Expr {
+	for i := 0; i < len(terms); i++ {
+		missing := Conjuncts(terms[i])[0]
+		present := Conjuncts(Not(missing))
+		if missing == terms[i] || slices.ContainsFunc(present, func(test *Expr) bool { return test.Kind != HasKind }) {
+			continue
+		}
+		j := slices.IndexFunc(terms, func(term *Expr) bool {
+			tests := Conjuncts(term)
+			return len(tests) > len(present) && slices.EqualFunc(tests[:len(present)], present, (*Expr).Equal)
+		})
+		if j >= 0 {
+			terms[i] = And(Or(missing, Conjuncts(terms[j])[len(present)]), Or(terms[i], terms[j]))
+			if terms = slices.Delete(terms, j, j+1); j < i {
+				i--
+			}
+		}
+	}
+	return terms
 }
 
 // mayFail gives a condition that holds wherever one of some tests is false, and

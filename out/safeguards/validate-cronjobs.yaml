@@ -229,33 +229,68 @@ spec:
           ) ||
           // prod/pss-run-as-non-root
           (
-            !has(object.spec.jobTemplate.spec.template.spec.?securityContext.runAsNonRoot) &&
+            !object.spec.jobTemplate.spec.template.spec.?securityContext.?runAsNonRoot.orValue(false) &&
             (
-              has(object.spec.jobTemplate.spec.template.spec.initContainers)
-              ? object.spec.jobTemplate.spec.template.spec.containers +
-                object.spec.jobTemplate.spec.template.spec.?initContainers.orValue([])
-              : object.spec.jobTemplate.spec.template.spec.containers
-            ).exists(container,
-              !has(container.?securityContext.runAsNonRoot) &&
               (
-                !has(object.spec.jobTemplate.spec.template.spec.hostUsers) ||
-                object.spec.jobTemplate.spec.template.spec.hostUsers != false
+                !has(object.spec.jobTemplate.spec.template.spec.?securityContext.runAsNonRoot) &&
+                (
+                  has(object.spec.jobTemplate.spec.template.spec.initContainers)
+                  ? object.spec.jobTemplate.spec.template.spec.containers +
+                    object.spec.jobTemplate.spec.template.spec.?initContainers.orValue([])
+                  : object.spec.jobTemplate.spec.template.spec.containers
+                ).exists(container,
+                  !has(container.?securityContext.runAsNonRoot) &&
+                  (
+                    !has(object.spec.jobTemplate.spec.template.spec.hostUsers) ||
+                    object.spec.jobTemplate.spec.template.spec.hostUsers != false
+                  )
+                )
+              ) ||
+              (
+                has(object.spec.jobTemplate.spec.template.spec.?securityContext.runAsNonRoot) &&
+                !object.spec.jobTemplate.spec.template.spec.securityContext.runAsNonRoot &&
+                (
+                  !has(object.spec.jobTemplate.spec.template.spec.hostUsers) ||
+                  object.spec.jobTemplate.spec.template.spec.hostUsers != false
+                )
               )
             )
           ) ||
           // prod/pss-seccomp
           (
-            !has(object.spec.jobTemplate.spec.template.spec.?securityContext.seccompProfile) &&
             (
-              has(object.spec.jobTemplate.spec.template.spec.initContainers)
-              ? object.spec.jobTemplate.spec.template.spec.containers +
-                object.spec.jobTemplate.spec.template.spec.?initContainers.orValue([])
-              : object.spec.jobTemplate.spec.template.spec.containers
-            ).exists(container,
-              !has(container.?securityContext.seccompProfile) &&
+              !has(object.spec.jobTemplate.spec.template.spec.?securityContext.seccompProfile) ||
+              !(
+                object.spec.jobTemplate.spec.template.spec.securityContext.seccompProfile.type in
+                ['RuntimeDefault', 'Localhost']
+              )
+            ) &&
+            (
               (
-                !has(object.spec.jobTemplate.spec.template.spec.?os.name) ||
-                object.spec.jobTemplate.spec.template.spec.os.name != 'windows'
+                !has(object.spec.jobTemplate.spec.template.spec.?securityContext.seccompProfile) &&
+                (
+                  has(object.spec.jobTemplate.spec.template.spec.initContainers)
+                  ? object.spec.jobTemplate.spec.template.spec.containers +
+                    object.spec.jobTemplate.spec.template.spec.?initContainers.orValue([])
+                  : object.spec.jobTemplate.spec.template.spec.containers
+                ).exists(container,
+                  !has(container.?securityContext.seccompProfile) &&
+                  (
+                    !has(object.spec.jobTemplate.spec.template.spec.?os.name) ||
+                    object.spec.jobTemplate.spec.template.spec.os.name != 'windows'
+                  )
+                )
+              ) ||
+              (
+                has(object.spec.jobTemplate.spec.template.spec.?securityContext.seccompProfile) &&
+                !(
+                  object.spec.jobTemplate.spec.template.spec.securityContext.seccompProfile.type in
+                  ['RuntimeDefault', 'Localhost']
+                ) &&
+                (
+                  !has(object.spec.jobTemplate.spec.template.spec.?os.name) ||
+                  object.spec.jobTemplate.spec.template.spec.os.name != 'windows'
+                )
               )
             )
           ) ||
@@ -317,16 +352,13 @@ spec:
                 has(object.spec.jobTemplate.spec.template.spec.securityContext.?windowsOptions.hostProcess) &&
                 object.spec.jobTemplate.spec.template.spec.securityContext.windowsOptions.hostProcess
               ) ||
-              // prod/pss-seccomp
+              // prod/pss-run-as-user
               (
-                has(object.spec.jobTemplate.spec.template.spec.securityContext.seccompProfile) &&
-                !(
-                  object.spec.jobTemplate.spec.template.spec.securityContext.seccompProfile.type in
-                  ['RuntimeDefault', 'Localhost']
-                ) &&
+                has(object.spec.jobTemplate.spec.template.spec.securityContext.runAsUser) &&
+                object.spec.jobTemplate.spec.template.spec.securityContext.runAsUser == 0 &&
                 (
-                  !has(object.spec.jobTemplate.spec.template.spec.?os.name) ||
-                  object.spec.jobTemplate.spec.template.spec.os.name != 'windows'
+                  !has(object.spec.jobTemplate.spec.template.spec.hostUsers) ||
+                  object.spec.jobTemplate.spec.template.spec.hostUsers != false
                 )
               ) ||
               // prod/pss-selinux
@@ -359,24 +391,6 @@ spec:
                       'net.ipv4.tcp_wmem'
                     ]
                   )
-                )
-              ) ||
-              (
-                (
-                  // prod/pss-run-as-non-root
-                  (
-                    has(object.spec.jobTemplate.spec.template.spec.securityContext.runAsNonRoot) &&
-                    !object.spec.jobTemplate.spec.template.spec.securityContext.runAsNonRoot
-                  ) ||
-                  // prod/pss-run-as-user
-                  (
-                    has(object.spec.jobTemplate.spec.template.spec.securityContext.runAsUser) &&
-                    object.spec.jobTemplate.spec.template.spec.securityContext.runAsUser == 0
-                  )
-                ) &&
-                (
-                  !has(object.spec.jobTemplate.spec.template.spec.hostUsers) ||
-                  object.spec.jobTemplate.spec.template.spec.hostUsers != false
                 )
               )
             )

@@ -293,30 +293,53 @@ spec:
           ) ||
           // prod/pss-run-as-non-root
           (
-            !has(object.spec.?securityContext.runAsNonRoot) &&
+            !object.spec.?securityContext.?runAsNonRoot.orValue(false) &&
             (
-              has(object.spec.initContainers) || has(object.spec.ephemeralContainers)
-              ? object.spec.containers +
-                object.spec.?initContainers.orValue([]) +
-                object.spec.?ephemeralContainers.orValue([])
-              : object.spec.containers
-            ).exists(container,
-              !has(container.?securityContext.runAsNonRoot) &&
-              (!has(object.spec.hostUsers) || object.spec.hostUsers != false)
+              (
+                !has(object.spec.?securityContext.runAsNonRoot) &&
+                (
+                  has(object.spec.initContainers) || has(object.spec.ephemeralContainers)
+                  ? object.spec.containers +
+                    object.spec.?initContainers.orValue([]) +
+                    object.spec.?ephemeralContainers.orValue([])
+                  : object.spec.containers
+                ).exists(container,
+                  !has(container.?securityContext.runAsNonRoot) &&
+                  (!has(object.spec.hostUsers) || object.spec.hostUsers != false)
+                )
+              ) ||
+              (
+                has(object.spec.?securityContext.runAsNonRoot) &&
+                !object.spec.securityContext.runAsNonRoot &&
+                (!has(object.spec.hostUsers) || object.spec.hostUsers != false)
+              )
             )
           ) ||
           // prod/pss-seccomp
           (
-            !has(object.spec.?securityContext.seccompProfile) &&
             (
-              has(object.spec.initContainers) || has(object.spec.ephemeralContainers)
-              ? object.spec.containers +
-                object.spec.?initContainers.orValue([]) +
-                object.spec.?ephemeralContainers.orValue([])
-              : object.spec.containers
-            ).exists(container,
-              !has(container.?securityContext.seccompProfile) &&
-              (!has(object.spec.?os.name) || object.spec.os.name != 'windows')
+              !has(object.spec.?securityContext.seccompProfile) ||
+              !(object.spec.securityContext.seccompProfile.type in ['RuntimeDefault', 'Localhost'])
+            ) &&
+            (
+              (
+                !has(object.spec.?securityContext.seccompProfile) &&
+                (
+                  has(object.spec.initContainers) || has(object.spec.ephemeralContainers)
+                  ? object.spec.containers +
+                    object.spec.?initContainers.orValue([]) +
+                    object.spec.?ephemeralContainers.orValue([])
+                  : object.spec.containers
+                ).exists(container,
+                  !has(container.?securityContext.seccompProfile) &&
+                  (!has(object.spec.?os.name) || object.spec.os.name != 'windows')
+                )
+              ) ||
+              (
+                has(object.spec.?securityContext.seccompProfile) &&
+                !(object.spec.securityContext.seccompProfile.type in ['RuntimeDefault', 'Localhost']) &&
+                (!has(object.spec.?os.name) || object.spec.os.name != 'windows')
+              )
             )
           ) ||
           (
@@ -365,11 +388,11 @@ spec:
                 has(object.spec.securityContext.?windowsOptions.hostProcess) &&
                 object.spec.securityContext.windowsOptions.hostProcess
               ) ||
-              // prod/pss-seccomp
+              // prod/pss-run-as-user
               (
-                has(object.spec.securityContext.seccompProfile) &&
-                !(object.spec.securityContext.seccompProfile.type in ['RuntimeDefault', 'Localhost']) &&
-                (!has(object.spec.?os.name) || object.spec.os.name != 'windows')
+                has(object.spec.securityContext.runAsUser) &&
+                object.spec.securityContext.runAsUser == 0 &&
+                (!has(object.spec.hostUsers) || object.spec.hostUsers != false)
               ) ||
               // prod/pss-selinux
               (
@@ -402,18 +425,6 @@ spec:
                     ]
                   )
                 )
-              ) ||
-              (
-                (
-                  // prod/pss-run-as-non-root
-                  (
-                    has(object.spec.securityContext.runAsNonRoot) &&
-                    !object.spec.securityContext.runAsNonRoot
-                  ) ||
-                  // prod/pss-run-as-user
-                  (has(object.spec.securityContext.runAsUser) && object.spec.securityContext.runAsUser == 0)
-                ) &&
-                (!has(object.spec.hostUsers) || object.spec.hostUsers != false)
               )
             )
           ) ||

@@ -374,26 +374,63 @@ spec:
           ) ||
           // prod/pss-run-as-non-root
           (
-            !has(object.spec.template.spec.?securityContext.runAsNonRoot) &&
+            !object.spec.template.spec.?securityContext.?runAsNonRoot.orValue(false) &&
             (
-              has(object.spec.template.spec.initContainers)
-              ? object.spec.template.spec.containers + object.spec.template.spec.?initContainers.orValue([])
-              : object.spec.template.spec.containers
-            ).exists(container,
-              !has(container.?securityContext.runAsNonRoot) &&
-              (!has(object.spec.template.spec.hostUsers) || object.spec.template.spec.hostUsers != false)
+              (
+                !has(object.spec.template.spec.?securityContext.runAsNonRoot) &&
+                (
+                  has(object.spec.template.spec.initContainers)
+                  ? object.spec.template.spec.containers +
+                    object.spec.template.spec.?initContainers.orValue([])
+                  : object.spec.template.spec.containers
+                ).exists(container,
+                  !has(container.?securityContext.runAsNonRoot) &&
+                  (
+                    !has(object.spec.template.spec.hostUsers) ||
+                    object.spec.template.spec.hostUsers != false
+                  )
+                )
+              ) ||
+              (
+                has(object.spec.template.spec.?securityContext.runAsNonRoot) &&
+                !object.spec.template.spec.securityContext.runAsNonRoot &&
+                (!has(object.spec.template.spec.hostUsers) || object.spec.template.spec.hostUsers != false)
+              )
             )
           ) ||
           // prod/pss-seccomp
           (
-            !has(object.spec.template.spec.?securityContext.seccompProfile) &&
             (
-              has(object.spec.template.spec.initContainers)
-              ? object.spec.template.spec.containers + object.spec.template.spec.?initContainers.orValue([])
-              : object.spec.template.spec.containers
-            ).exists(container,
-              !has(container.?securityContext.seccompProfile) &&
-              (!has(object.spec.template.spec.?os.name) || object.spec.template.spec.os.name != 'windows')
+              !has(object.spec.template.spec.?securityContext.seccompProfile) ||
+              !(
+                object.spec.template.spec.securityContext.seccompProfile.type in
+                ['RuntimeDefault', 'Localhost']
+              )
+            ) &&
+            (
+              (
+                !has(object.spec.template.spec.?securityContext.seccompProfile) &&
+                (
+                  has(object.spec.template.spec.initContainers)
+                  ? object.spec.template.spec.containers +
+                    object.spec.template.spec.?initContainers.orValue([])
+                  : object.spec.template.spec.containers
+                ).exists(container,
+                  !has(container.?securityContext.seccompProfile) &&
+                  (
+                    !has(object.spec.template.spec.?os.name) ||
+                    object.spec.template.spec.os.name != 'windows'
+                  )
+                )
+              ) ||
+              (
+                has(object.spec.template.spec.?securityContext.seccompProfile) &&
+                !(
+                  object.spec.template.spec.securityContext.seccompProfile.type in
+                  ['RuntimeDefault', 'Localhost']
+                ) &&
+                (!has(object.spec.template.spec.?os.name) || object.spec.template.spec.os.name != 'windows')
+              )
             )
           ) ||
           (
@@ -441,14 +478,11 @@ spec:
                 has(object.spec.template.spec.securityContext.?windowsOptions.hostProcess) &&
                 object.spec.template.spec.securityContext.windowsOptions.hostProcess
               ) ||
-              // prod/pss-seccomp
+              // prod/pss-run-as-user
               (
-                has(object.spec.template.spec.securityContext.seccompProfile) &&
-                !(
-                  object.spec.template.spec.securityContext.seccompProfile.type in
-                  ['RuntimeDefault', 'Localhost']
-                ) &&
-                (!has(object.spec.template.spec.?os.name) || object.spec.template.spec.os.name != 'windows')
+                has(object.spec.template.spec.securityContext.runAsUser) &&
+                object.spec.template.spec.securityContext.runAsUser == 0 &&
+                (!has(object.spec.template.spec.hostUsers) || object.spec.template.spec.hostUsers != false)
               ) ||
               // prod/pss-selinux
               (
@@ -481,21 +515,6 @@ spec:
                     ]
                   )
                 )
-              ) ||
-              (
-                (
-                  // prod/pss-run-as-non-root
-                  (
-                    has(object.spec.template.spec.securityContext.runAsNonRoot) &&
-                    !object.spec.template.spec.securityContext.runAsNonRoot
-                  ) ||
-                  // prod/pss-run-as-user
-                  (
-                    has(object.spec.template.spec.securityContext.runAsUser) &&
-                    object.spec.template.spec.securityContext.runAsUser == 0
-                  )
-                ) &&
-                (!has(object.spec.template.spec.hostUsers) || object.spec.template.spec.hostUsers != false)
               )
             )
           ) ||
