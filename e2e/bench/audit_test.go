@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/admitc/admitc/e2e/harness"
 	"github.com/admitc/admitc/internal/testkit/testpods"
@@ -17,7 +16,6 @@ import (
 func auditCluster(b *testing.B, pods int) job {
 	const writers, replicas = 8, 10
 	needEnv(b, "KUBEBUILDER_ASSETS")
-	log.SetLogger(log.Log.WithSink(log.NullLogSink{})) // or envtest complains, this late in a run
 	s := harness.Start(b, harness.Options{})
 	var writing sync.WaitGroup
 	for first := range writers {

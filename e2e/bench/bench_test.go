@@ -33,6 +33,8 @@ type setup struct {
 type load struct {
 	name string
 	send func(b *testing.B, setup string)
+	// cycle is set if the requests differ, and repeat after this many.
+	cycle int
 }
 
 // times holds the cost of each load under each setup.
@@ -56,7 +58,7 @@ func measure(b *testing.B, s *harness.Server, setups []setup, loads []load) time
 			}
 			for _, l := range loads {
 				n := 0 // the warm-up also sizes the batch
-				for start := time.Now(); time.Since(start) < batchTime || n < 10; n++ {
+				for start := time.Now(); time.Since(start) < batchTime || n < 10 || n%max(l.cycle, 1) != 0; n++ {
 					l.send(b, su.name)
 				}
 				key := [2]string{su.name, l.name}

@@ -6,13 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"github.com/admitc/admitc/e2e/harness"
-	"github.com/admitc/admitc/internal/kube"
-	"github.com/admitc/admitc/internal/manifest"
 )
 
 // onlyPodSecurity has just the rules that Gatekeeper's library has equivalents of.
@@ -55,50 +51,15 @@ func BenchmarkGator(b *testing.B) {
 // until there are n. The constraints look at no other kind, and gator stops at
 // the first file that it cannot read.
 func publicPodsFile(b *testing.B, n int) string {
-	files, err := manifest.Open(nil, publicManifests(b))
-	harness.Must(b, err)
-	defer files.Close()
-	var templates []corev1.PodTemplateSpec
-	for o := range files.Objects() {
-		if o.Skipped || o.Problem != "" {
-			continue
-		}
-		if template := podTemplate(o); template != nil {
-			templates = append(templates, *template)
-		}
-	}
-	if len(templates) == 0 {
-		b.Fatal("the public manifests have no Pods")
-	}
-	b.ReportMetric(float64(len(templates)), "distinct-pods")
+	pods := publicPods(b)
+	b.ReportMetric(float64(len(pods)), "distinct-pods")
 	var text strings.Builder
 	for i := range n {
-		template := templates[i%len(templates)]
-		pod, err := yaml.Marshal(corev1.Pod{
-			TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
-			ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("pod-", i), Namespace: "shop", Labels: template.Labels, Annotations: template.Annotations},
-			Spec:       template.Spec,
-		})
+		pod := pods[i%len(pods)]
+		pod.Name = fmt.Sprint("pod-", i)
+		written, err := yaml.Marshal(pod)
 		harness.Must(b, err)
-		fmt.Fprintf(&text, "---\n%s", pod)
+		fmt.Fprintf(&text, "---\n%s", written)
 	}
 	return harness.File(b, "pods.yaml", text.String())
-}
-
-// podTemplate is nil unless the object is a valid Pod or workload.
-func podTemplate(o manifest.Object) (template *corev1.PodTemplateSpec) {
-	fields := o.Unstructured().Object
-	resource := kube.ResourceOf(o.Kind).GroupResource()
-	workload, ok := kube.WorkloadOf(resource)
-	if !ok {
-		return nil
-	}
-	for _, step := range workload.Template {
-		fields, _ = fields[step].(map[string]any)
-	}
-	text, err := yaml.Marshal(fields)
-	if err != nil || yaml.Unmarshal(text, &template) != nil {
-		return nil
-	}
-	return template
 }

@@ -16,7 +16,7 @@ func BenchmarkTwentyPolicies(b *testing.B) {
 	in := harness.In(s.Namespace(b, nil))
 	create := func(name string, containers int) load {
 		pod := harness.Unstructured(b, testpods.Compliant(containers))
-		return load{name, func(b *testing.B, _ string) { s.DryRun(b, pod, in).Want(b, harness.Allow) }}
+		return load{name: name, send: func(b *testing.B, _ string) { s.DryRun(b, pod, in).Want(b, harness.Allow) }}
 	}
 	source := testpolicies.Typical(20, testpolicies.Options{Rules: testpolicies.Pods})
 	checks := testpolicies.Typical(20, testpolicies.Options{Rules: testpolicies.Pods, ValidateOnly: true})

@@ -4,6 +4,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
@@ -51,55 +52,135 @@ func applied(s *harness.Server, name, objects string) setup {
 	return setup{name: name, install: func(b *testing.B) { s.Apply(b, "-f", harness.File(b, "objects.yaml", objects)) }}
 }
 
-// BenchmarkRestricted is the headline: Pod Security alone, beside the peer's
-// policies and the built-in plugin.
-func BenchmarkRestricted(b *testing.B) {
+// readingPolicy shows what the server takes to hand over the fields that Restricted
+// is about. It looks once at each that the benchmark's objects could have wrong, but
+// enforces next to nothing: no exemptions, no lists of values, a constant message.
+const readingPolicy = `
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: reading-RESOURCE}
+spec:
+  matchConstraints:
+    resourceRules: [{apiGroups: ["", apps], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [RESOURCE]}]
+  matchConditions:
+    - name: gate
+      expression: >-
+        POD.metadata.?annotations.orValue([]).exists(key, key == '') ||
+        has(POD.spec.hostNetwork) || has(POD.spec.hostPID) || has(POD.spec.hostIPC) ||
+        has(POD.spec.initContainers) || has(POD.spec.ephemeralContainers) ||
+        size(POD.spec.securityContext) > 2 || !POD.spec.securityContext.runAsNonRoot || POD.spec.securityContext.seccompProfile.type == '' ||
+        POD.spec.?volumes.orValue([]).exists(v, !has(v.emptyDir) && !has(v.secret)) ||
+        POD.spec.containers.exists(c,
+          size(c.securityContext) > 2 || c.securityContext.capabilities.drop[0] == '' || has(c.securityContext.capabilities.add) ||
+          has(c.?ports[0].hostPort) || has(c.?livenessProbe.httpGet.host) || has(c.?readinessProbe.httpGet.host) ||
+          has(c.startupProbe) || has(c.lifecycle) || c.securityContext.?allowPrivilegeEscalation.orValue(true))
+  validations: [{expression: "false", message: denied}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: reading-RESOURCE}
+spec: {policyName: reading-RESOURCE, validationActions: [Deny, Audit]}
+---
+`
+
+// A podSecurity is the ways to enforce Restricted on one server.
+type podSecurity struct {
+	*harness.Server
+	builtIn, admitc, sameRules, unoptimised setup
+	kyverno                                 []setup // one, if its policies are at hand
+	plain, labelled                         string  // namespaces
+}
+
+func newPodSecurity(b *testing.B) *podSecurity {
 	s := harness.Shared(b)
 	only := func(rules []string) string { return safeguards + "  only: [" + strings.Join(rules, ", ") + "]\n" }
 	controls := template.Names(template.PodSecurity.Templates())
 	restricted := only(controls)
 	// Kyverno's policies leave out these two controls.
 	same := only(slices.DeleteFunc(controls, func(name string) bool { return name == "pss-apparmor" || name == "pss-host-probes" }))
-	setups := []setup{
-		{name: "built-in", install: func(*testing.B) {}, plugins: []string{harness.PodSecurity}},
-		applied(s, "trivial", trivialPolicy),
-		compiled(s, "admitc", restricted),
-		compiled(s, "same rules", same),
-		compiled(s, "O0", restricted, "-O0"),
+	p := &podSecurity{
+		Server:  s,
+		builtIn: setup{name: "built-in", install: func(*testing.B) {}, plugins: []string{harness.PodSecurity}},
+		admitc:  compiled(s, "admitc", restricted), sameRules: compiled(s, "same rules", same), unoptimised: compiled(s, "O0", restricted, "-O0"),
+		plain:    s.Namespace(b, nil),
+		labelled: s.Namespace(b, map[string]string{"pod-security.kubernetes.io/enforce": "restricted", "pod-security.kubernetes.io/warn": "restricted"}),
 	}
 	if dir := os.Getenv("ADMITC_KYVERNO_POLICIES"); dir != "" {
-		setups = append(setups, applied(s, "kyverno", kyvernoPolicies(b, dir)))
+		p.kyverno = []setup{applied(s, "kyverno", kyvernoPolicies(b, dir))}
 	}
-	plain := s.Namespace(b, nil)
-	labelled := s.Namespace(b, map[string]string{"pod-security.kubernetes.io/enforce": "restricted", "pod-security.kubernetes.io/warn": "restricted"})
-	create := func(name string, object runtime.Object, want harness.Verdict) load {
-		object = harness.Unstructured(b, object)
-		return load{name, func(b *testing.B, setup string) {
-			namespace, want := plain, want
-			if setup == "built-in" {
-				namespace = labelled
-			} else if setup == "trivial" {
-				want = harness.Allow
-			}
-			s.DryRun(b, object, harness.In(namespace)).Want(b, want)
-		}}
+	return p
+}
+
+// create sends objects in turn. Only the setups that are named may give another verdict.
+func (p *podSecurity) create(b *testing.B, name string, want harness.Verdict, except []string, objects ...runtime.Object) load {
+	for i, object := range objects {
+		objects[i] = harness.Unstructured(b, object)
 	}
+	var sent atomic.Int64
+	return load{name: name, cycle: len(objects), send: func(b *testing.B, setup string) {
+		namespace := p.plain
+		if setup == p.builtIn.name {
+			namespace = p.labelled
+		}
+		reply := p.DryRun(b, objects[int(sent.Add(1))%len(objects)], harness.In(namespace))
+		if reply.Verdict == harness.Error || !slices.Contains(except, setup) {
+			reply.Want(b, want)
+		}
+	}}
+}
+
+// BenchmarkRestricted is the headline: Pod Security alone, beside the peer's
+// policies and the built-in plugin.
+func BenchmarkRestricted(b *testing.B) {
+	p := newPodSecurity(b)
 	denied := testpods.Compliant(2)
 	denied.Spec.Containers[1].SecurityContext.AllowPrivilegeEscalation = nil
 	loads := []load{
-		create("pod", testpods.Compliant(2), harness.Allow),
-		create("20 containers", testpods.Compliant(20), harness.Allow),
-		create("plain pod", plainPod(2), harness.Allow),
-		create("plain 20", plainPod(20), harness.Allow),
-		create("deployment", testpods.As("Deployment", testpods.Compliant(2)), harness.Allow),
-		create("denied", denied, harness.Deny),
+		p.create(b, "plain pod", harness.Allow, nil, plainPod(2)),
+		p.create(b, "plain 20", harness.Allow, nil, plainPod(20)),
+		p.create(b, "pod", harness.Allow, nil, testpods.Compliant(2)),
+		p.create(b, "20 containers", harness.Allow, nil, testpods.Compliant(20)),
+		p.create(b, "deployment", harness.Allow, nil, testpods.As("Deployment", testpods.Compliant(2))),
+		p.create(b, "denied", harness.Deny, []string{"trivial"}, denied),
 	}
-	t := measure(b, s, setups, loads)
-	for _, ours := range []string{"admitc", "same rules"} {
-		t.ratio(b, "kyverno", ours, "pod", "20 containers", "plain pod", "plain 20", "deployment", "denied")
+	reading := strings.NewReplacer("RESOURCE", "pods", "POD", "object").Replace(readingPolicy) +
+		strings.NewReplacer("RESOURCE", "deployments", "POD", "object.spec.template").Replace(readingPolicy)
+	setups := []setup{p.builtIn, applied(p.Server, "trivial", trivialPolicy), applied(p.Server, "only reading", reading), p.sameRules, p.admitc, p.unoptimised}
+	t := measure(b, p.Server, append(setups, p.kyverno...), loads)
+	for _, ours := range []string{"admitc", "same rules", "only reading"} {
+		t.ratio(b, "kyverno", ours, "plain pod", "plain 20", "pod", "20 containers", "deployment", "denied")
 	}
 	t.ratio(b, "O0", "admitc", "pod")
 	t.ratio(b, "admitc", "built-in", "pod")
+	explain(b, p.Server, p.admitc, loads[2], loads[3], loads[5])
+}
+
+// BenchmarkPublicPods is the same for Pods that nothing was tuned on: those that
+// the built-in plugin denies as they are, and those that it admits once hardened.
+func BenchmarkPublicPods(b *testing.B) {
+	pods := publicPods(b)
+	p := newPodSecurity(b)
+	p.Uninstall(b)
+	var denied, hardened []runtime.Object
+	for _, pod := range pods {
+		if p.DryRun(b, pod, harness.In(p.plain)).Verdict != harness.Allow {
+			continue // it is invalid, or needs something that this cluster lacks
+		}
+		if p.DryRun(b, pod, harness.In(p.labelled)).Verdict == harness.Deny {
+			denied = append(denied, pod)
+		}
+		if pod = harden(pod); p.DryRun(b, pod, harness.In(p.labelled)).Verdict == harness.Allow {
+			hardened = append(hardened, pod)
+		}
+	}
+	fewerRules := []string{"same rules", "kyverno"}
+	t := measure(b, p.Server, append([]setup{p.builtIn, p.sameRules, p.admitc}, p.kyverno...), []load{
+		p.create(b, "hardened", harness.Allow, fewerRules, hardened...), p.create(b, "denied", harness.Deny, fewerRules, denied...),
+	})
+	b.ReportMetric(float64(len(hardened)), "hardened-pods")
+	b.ReportMetric(float64(len(denied)), "denied-pods")
+	t.ratio(b, "kyverno", "admitc", "hardened", "denied")
+	t.ratio(b, "kyverno", "same rules", "hardened", "denied")
 }
 
 // plainPod is compliant with no probes, ports, volumes or annotations to look through.

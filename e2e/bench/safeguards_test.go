@@ -21,7 +21,7 @@ func BenchmarkFullBundle(b *testing.B) {
 	in := harness.In(s.Namespace(b, nil))
 	create := func(name string, object runtime.Object) load {
 		object = harness.Unstructured(b, object)
-		return load{name, func(b *testing.B, _ string) { s.DryRun(b, object, in).Want(b, harness.Allow) }}
+		return load{name: name, send: func(b *testing.B, _ string) { s.DryRun(b, object, in).Want(b, harness.Allow) }}
 	}
 	bare := testpods.Compliant(2)
 	bare.Spec.Containers[1].Resources, bare.Spec.TopologySpreadConstraints = corev1.ResourceRequirements{}, nil
@@ -31,24 +31,26 @@ func BenchmarkFullBundle(b *testing.B) {
 	controller, compliant := s.As(b, replicaSetController), harness.Unstructured(b, testpods.Compliant(2))
 	loads := []load{
 		create("pod", testpods.Compliant(2)),
-		{"controller's pod", func(b *testing.B, _ string) { controller.DryRun(b, compliant, in).Want(b, harness.Allow) }},
+		{name: "controller's pod", send: func(b *testing.B, _ string) { controller.DryRun(b, compliant, in).Want(b, harness.Allow) }},
 		create("deployment", testpods.As("Deployment", testpods.Compliant(2))),
 		create("mutated pod", bare),
 		create("mutated deployment", testpods.As("Deployment", bare)),
 		create("configmap", &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "settings"}}),
-		{"status", func(b *testing.B, _ string) {
+		{name: "status", send: func(b *testing.B, _ string) {
 			s.Patch(b, stored, `{"status": {"message": "running"}}`, harness.Dry, harness.Sub("status")).Want(b, harness.Allow)
 		}},
 	}
+	ours := compiled(s, "admitc", safeguards)
 	t := measure(b, s, []setup{
 		{name: "none", install: func(*testing.B) {}},
 		applied(s, "trivial", trivialPolicy),
-		compiled(s, "admitc", safeguards),
+		ours,
 		compiled(s, "O0", safeguards, "-O0"),
 	}, loads)
 	t.ratio(b, "O0", "admitc", "pod", "controller's pod", "deployment", "mutated pod", "mutated deployment")
 	t.ratio(b, "admitc", "none", "configmap")
 	t.ratio(b, "admitc", "trivial", "status")
+	explain(b, s, ours, loads[0], loads[5], loads[6])
 }
 
 // BenchmarkUniqueSelectors times a new Service beside ever more stored ones.
@@ -66,11 +68,13 @@ func BenchmarkUniqueSelectors(b *testing.B) {
 		for i := range count {
 			s.Create(b, service(fmt.Sprint("stored-", i)), in).Admitted(b)
 		}
-		loads = append(loads, load{fmt.Sprint(count, " services"), func(b *testing.B, _ string) {
+		loads = append(loads, load{name: fmt.Sprint(count, " services"), send: func(b *testing.B, _ string) {
 			s.DryRun(b, service("new"), in).Want(b, harness.Allow)
 		}})
 	}
 	source := safeguards + "  only: [unique-service-selectors]\n"
-	t := measure(b, s, []setup{compiled(s, "admitc", source), compiled(s, "O0", source, "-O0")}, loads)
+	ours := compiled(s, "admitc", source)
+	t := measure(b, s, []setup{ours, compiled(s, "O0", source, "-O0")}, loads)
 	t.ratio(b, "O0", "admitc", "1000 services")
+	explain(b, s, ours, loads[2])
 }

@@ -47,10 +47,11 @@ func BenchmarkNamespaces(b *testing.B) {
 		all += tenantPolicies(fmt.Sprint("tenant-", i))
 	}
 	pod := harness.Unstructured(b, testpods.Compliant(2))
-	t := measure(b, s, []setup{compiled(s, "4 policies", tenantPolicies(own)), compiled(s, "200 policies", all)}, []load{
-		{"pod", func(b *testing.B, _ string) { s.DryRun(b, pod, harness.In(own)).Want(b, harness.Allow) }},
-	})
+	create := load{name: "pod", send: func(b *testing.B, _ string) { s.DryRun(b, pod, harness.In(own)).Want(b, harness.Allow) }}
+	everyone := compiled(s, "200 policies", all)
+	t := measure(b, s, []setup{compiled(s, "4 policies", tenantPolicies(own)), everyone}, []load{create})
 	t.ratio(b, "200 policies", "4 policies", "pod")
+	explain(b, s, everyone, create)
 }
 
 // BenchmarkThroughput counts the Pods that the whole server stores in a second,

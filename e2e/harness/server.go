@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 )
 
 // patience bounds every wait. It is only ever used up by a failing test.
@@ -45,6 +46,7 @@ var shared struct {
 
 // Main runs a package's tests, then stops the server that they shared.
 func Main(m *testing.M) {
+	log.SetLogger(log.Log.WithSink(log.NullLogSink{})) // or envtest complains, if it starts late in a run
 	code := m.Run()
 	if shared.server != nil {
 		if err := shared.server.stop(); err != nil {
