@@ -35,8 +35,11 @@ func (p *planner) defineFindings(vars *celx.Variables, policy *Policy, withTable
 		}
 	}
 	common, rare, anyRare := setRareApart(reports)
-	packed := policy.clauses[0].packChanges(celx.List(common, rare)).Args
-	found := celx.Add(joinLists(vars, "found", packed[0]), celx.If(anyRare, inVariables(vars, "seldomFound", runs(vars, packed[1])), celx.EmptyList))
+	if !p.Unoptimized {
+		both := policy.clauses[0].packChanges(celx.List(common, rare))
+		common, rare = both.Args[0], both.Args[1]
+	}
+	found := celx.Add(joinLists(vars, "found", common), celx.If(anyRare, inVariables(vars, "seldomFound", runs(vars, rare)), celx.EmptyList))
 	if excusable {
 		found = celx.Substitute(notExcused, celx.Bindings{"violations": vars.Define(bundle.ViolationsVariable, found)})
 	}

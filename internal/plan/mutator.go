@@ -23,7 +23,10 @@ var (
 // encodes the whole object for each mutation, so a gate skips them all.
 func (p *planner) mutator(clauses []*clause) *Policy {
 	policy := p.newPolicy(clauses, true)
-	withTable, prepare := withExceptions(clauses...), policy.forItsOperations
+	withTable, prepare := withExceptions(clauses...), whenCreating
+	if p.Unoptimized || slices.ContainsFunc(policy.slots, func(s slot) bool { return s.operation != admissionv1.Create }) {
+		prepare = func(e *celx.Expr) *celx.Expr { return e }
+	}
 	var vars celx.Variables
 	vars.Reserve(bundle.FindingsVariable)
 	define := func(name string, operations []operation, condition *celx.Expr, note string) *celx.Expr {

@@ -76,14 +76,6 @@ func (p *planner) policyName(clauses []*clause) string {
 	return fmt.Sprintf("%s-%s-%.5x", p.Name, strings.Trim(subject[:min(len(subject), 60)], "-"), hash.Sum(nil))
 }
 
-// forItsOperations leaves out of e what is for updates, if the policy sees none.
-func (p *Policy) forItsOperations(e *celx.Expr) *celx.Expr {
-	if slices.ContainsFunc(p.slots, func(s slot) bool { return s.operation != admissionv1.Create }) {
-		return e
-	}
-	return whenCreating(e)
-}
-
 // gateOf is a quick test that holds wherever a condition does, and that a match
 // condition can evaluate. It is true if there is none. It can hold without the
 // condition only where doubt does.
