@@ -51,6 +51,9 @@ func (p *Policy) checksGate() (gate, doubt *celx.Expr) {
 				terms, doubts = append(terms, term), append(doubts, celx.Bool(!exact || !c.isBuiltIn()))
 			}
 		}
+		if c.selfGuarded && !c.isBuiltIn() { // an update that is spared a test must be spared its error too
+			terms = append(terms, celx.And(isUpdate, matched))
+		}
 		if len(c.exceptions) > 0 {
 			doubts = append(doubts, celx.Ne(c.grants(), celx.EmptyList))
 		}
@@ -99,10 +102,11 @@ func (c *clause) sparingControllers(applies *celx.Expr) (sparing, rest *celx.Exp
 	return sparing, rest
 }
 
-// isBuiltIn reports whether all of the clause's tests are admitc's own. None of
-// those relies on a later one to hide an error, so a gate can leave later ones out.
+// isBuiltIn reports whether all of the clause's tests are admitc's own, which match
+// conditions are not. None of those relies on a later one to hide an error, so a
+// gate can leave later ones out.
 func (c *clause) isBuiltIn() bool {
-	return !slices.ContainsFunc(c.rule.Uses(), func(u *rule.Use) bool {
+	return c.rule.Conditions.IsTrue() && !slices.ContainsFunc(c.rule.Uses(), func(u *rule.Use) bool {
 		return u.Template.Family == "" || u.Template.Updates != template.ChangedUpdates
 	})
 }
