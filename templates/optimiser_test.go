@@ -86,7 +86,10 @@ func randomRequest(random *rand.Rand) admission.Request {
 
 func summary(r *admission.Result) []string {
 	lines := slices.Clone(r.Errors)
-	for _, f := range r.Findings {
+	for _, f := range slices.Concat(r.Findings, r.Excused) {
+		if f.ExcusedBy != "" { // of two exceptions that excuse it, either may be named
+			f.ExcusedBy = "an exception"
+		}
 		lines = append(lines, fmt.Sprint(f))
 	}
 	for _, f := range r.MutatedBy {
