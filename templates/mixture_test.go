@@ -228,17 +228,17 @@ func (m *mixture) addPolicy(scope, spec fields) {
 	for _, rule := range scope["rules"].([]fields) {
 		rule["operations"] = operations
 	}
-	if m.oneIn(4) {
-		spec["matchConditions"] = []fields{{"name": "own", "expression": pick(m.random,
-			"request.userInfo.username != 'alice'",
-			"object == null || object.?metadata.annotations.tier.orValue('') != 'live'",
-			"object.metadata.labels.tier != 'live'", // which fails without that label
-		)}}
-	}
 	kind, name := "ClusterAdmissionPolicyGroup", fmt.Sprint("policy-", len(m.rules))
 	if spec["policies"] == nil {
 		mutating := !m.mutates && m.oneIn(2)
 		kind, spec["mutating"], m.mutates = "ClusterAdmissionPolicy", mutating, m.mutates || mutating
+	}
+	conditions := []string{"request.userInfo.username != 'alice'", "object == null || object.?metadata.annotations.tier.orValue('') != 'live'"}
+	if spec["mutating"] != true { // with nothing to change, a mutator's gate may hide a failure that -O0 meets
+		conditions = append(conditions, "object.metadata.labels.tier != 'live'") // which fails without that label
+	}
+	if m.oneIn(4) {
+		spec["matchConditions"] = []fields{{"name": "own", "expression": pick(m.random, conditions...)}}
 	}
 	m.add("policies.kubewarden.io/v1", kind, name, spec)
 	m.rules = append(m.rules, name)

@@ -15,7 +15,7 @@ import (
 	"github.com/admitc/admitc/internal/testkit/testpods"
 )
 
-const everySafeguard = `
+const restricted = `
 apiVersion: admitc.dev/v1
 kind: Safeguards
 metadata: {name: test}
@@ -24,6 +24,10 @@ spec:
   podSecurityStandardsLevel: Restricted
   rules:
     probes: {level: Warn}
+`
+
+// Its gate leaves a doubt about every request, so it does not stand for restricted.
+const everySafeguard = restricted + `
     pss-host-path: {settings: {allowedReadOnlyPaths: [/var/log]}}
     allowed-images: {settings: {allowedContainerImagesRegex: '^(registry\.example\.com/|debug:|nginx)'}}
 `
@@ -31,17 +35,23 @@ spec:
 // The unoptimised bundle is the oracle for the optimised one.
 func TestOptimisedEqualsUnoptimised(t *testing.T) {
 	t.Parallel()
-	fast, plain := engineFor(t, everySafeguard, compiler.Options{}), engineFor(t, everySafeguard, compiler.Options{Unoptimized: true})
+	t.Run("restricted", func(t *testing.T) { compareSafeguards(t, restricted) })
+	t.Run("with settings", func(t *testing.T) { compareSafeguards(t, everySafeguard) })
+}
+
+func compareSafeguards(t *testing.T, source string) {
+	fast, err := markedEngine(source, compiler.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	plain := engineFor(t, source, compiler.Options{Unoptimized: true})
 	random := rand.New(rand.NewPCG(3, 4))
 	seen := map[string]int{}
 	for range 600 {
 		request := randomRequest(random)
 		got, want := fast.Admit(t.Context(), request, &admission.Cluster{}), plain.Admit(t.Context(), request, &admission.Cluster{})
-		if !slices.Equal(summary(got), summary(want)) || slices.ContainsFunc(got.Findings, func(f admission.Finding) bool { return f.Failed }) {
-			t.Fatalf("optimised:\n%q\n-O0:\n%q\nfor %+v", summary(got), summary(want), request)
-		}
-		if diff := kube.Diff(kube.Fields(want.Object), kube.Fields(got.Object)); diff != "" {
-			t.Fatalf("the mutated objects differ:\n%s", diff)
+		if problem := difference(got, want, fast.Index); problem != "" || failed(want) {
+			t.Fatalf("%s\noptimised:\n%q\n-O0:\n%q\nfor %+v", problem, summary(got), summary(want), request)
 		}
 		request.Object = got.Object
 		if again := fast.Admit(t.Context(), request, &admission.Cluster{}); again.Mutated() {
@@ -61,6 +71,10 @@ func randomRequest(random *rand.Rand) admission.Request {
 	kind, pod := "Pod", testpods.NearMiss(random)
 	if random.IntN(2) == 0 {
 		kind = testpods.Kinds[random.IntN(len(testpods.Kinds))]
+	}
+	if random.IntN(10) == 0 { // it is exempt from what it lacks, which opens a gate
+		pod.Spec.OS = &corev1.PodOS{Name: corev1.Windows}
+		pod.Spec.Containers[0].SecurityContext = &corev1.SecurityContext{}
 	}
 	var request admission.Request
 	if random.IntN(3) == 0 {

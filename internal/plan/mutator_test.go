@@ -60,7 +60,7 @@ func TestFusedMutators(t *testing.T) {
 }
 
 func TestFixtures(t *testing.T) {
-	cases, err := policytest.Load("testdata/mutations_test.yaml", "testdata/exceptions_test.yaml", "testdata/failures_test.yaml")
+	cases, err := policytest.Load("testdata")
 	if err != nil {
 		t.Fatal(err)
 	}
