@@ -123,7 +123,9 @@ func (c *clause) weaken(test *celx.Expr) *celx.Expr {
 // matchedIn is the condition that a request to the clause's policy is one for the clause.
 func (c *clause) matchedIn(all []slot) *celx.Expr {
 	own := slices.Clone(c.checkSlots)
-	if c.selfGuarded { // it can be let see more, which saves the test
+	// Showing it more saves the test, but users' CEL could fail on what is not for it.
+	canSeeMore := c.selfGuarded && c.isBuiltIn()
+	if canSeeMore {
 		for _, s := range all {
 			if s.implied && slices.ContainsFunc(c.slots, func(o slot) bool {
 				return o.GroupResource == s.GroupResource && o.subresource == "" && o.operation == s.operation
@@ -133,7 +135,7 @@ func (c *clause) matchedIn(all []slot) *celx.Expr {
 		}
 	}
 	matched := among(distinct(own), all)
-	if !c.selfGuarded && !notJustStatus(own).Equal(notJustStatus(all)) {
+	if !canSeeMore && !notJustStatus(own).Equal(notJustStatus(all)) {
 		matched = celx.And(matched, notJustStatus(own))
 	}
 	return celx.Shared(identifier(c.rule.ID, "matched"), matched)

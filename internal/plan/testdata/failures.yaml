@@ -59,3 +59,20 @@ spec:
   mutating: false
   rules: [{apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE, UPDATE]}]
   mode: monitor
+---
+apiVersion: policies.kubewarden.io/v1
+kind: AdmissionPolicy
+metadata: {name: host, namespace: debugged}
+spec:
+  module: ghcr.io/kubewarden/policies/host-namespaces-psp
+  mutating: false
+  rules: [{apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE, UPDATE]}]
+---
+apiVersion: policies.kubewarden.io/v1
+kind: AdmissionPolicy
+metadata: {name: tier, namespace: debugged}
+spec:
+  module: fragile
+  mutating: false
+  rules: [{apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE, UPDATE]}]
+  matchConditions: [{name: tier, expression: "object.metadata.labels.tier != 'live'"}]

@@ -23,6 +23,12 @@ cases:
     update: {metadata: {labels: {tier: test}}}
     verdict: deny
     messages: [no tests]
+  - name: a rule does not fail on a subresource that only its neighbour is about
+    namespace: debugged
+    podSpec: {}
+    subresource: ephemeralcontainers
+    update: {spec: {ephemeralContainers: [{name: debug, image: "busybox:1"}]}}
+    verdict: allow
   - name: a rule that fails takes no other's warning with it
     namespace: monitored
     podSpec: {hostPID: true}
