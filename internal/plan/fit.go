@@ -22,22 +22,22 @@ const (
 
 // fit builds one policy of the clauses, or as few as keep to the limits.
 func (p *planner) fit(clauses []*clause, mutating bool, depth int) []*Policy {
-	build, steps := p.validator, 0
+	steps := 0
 	for _, c := range clauses {
 		if mutating {
-			build, steps = p.mutator, steps+len(c.edits)
+			steps += len(c.edits)
 		} else {
 			steps += len(c.checks)
 		}
 	}
 	if len(clauses) == 1 || steps <= maxChecks {
-		policy := build(clauses)
-		policy.build = build
+		policy := p.build(clauses, mutating)
 		excess := policy.excess()
-		if excess != "" && len(clauses) == 1 && !p.ungated && !policy.Gate.IsTrue() { // a gate repeats what variables hold
+		if excess != "" && len(clauses) == 1 && !policy.Gate.IsTrue() { // a gate repeats what variables hold
 			ungated := *p
 			ungated.ungated = true
-			return ungated.fit(clauses, mutating, depth)
+			policy = ungated.build(clauses, mutating)
+			excess = policy.excess()
 		}
 		c := clauses[0]
 		switch half := len(c.checks) / 2; {
@@ -56,9 +56,7 @@ func (p *planner) fit(clauses []*clause, mutating bool, depth int) []*Policy {
 					tests = append(tests, k.any())
 				}
 				suffix := fmt.Sprintf("%d %x", i, sha256.Sum256([]byte(celx.List(tests...).String())))
-				gated := *p
-				gated.ungated = false
-				policies = append(policies, gated.fit([]*clause{c.part(suffix, checks)}, mutating, 0)...)
+				policies = append(policies, p.fit([]*clause{c.part(suffix, checks)}, mutating, 0)...)
 			}
 			return policies
 		}
@@ -75,6 +73,16 @@ func (p *planner) fit(clauses []*clause, mutating bool, depth int) []*Policy {
 		policies = append(policies, p.fit(half, mutating, depth+1)...)
 	}
 	return policies
+}
+
+func (p *planner) build(clauses []*clause, mutating bool) *Policy {
+	build := p.validator
+	if mutating {
+		build = p.mutator
+	}
+	policy := build(clauses)
+	policy.build = build
+	return policy
 }
 
 // excess says which limit the policy is over, if any.
