@@ -25,7 +25,10 @@ type Variable struct {
 
 // Variables collects a policy's variables, each after those that it uses.
 type Variables struct {
-	List   []Variable
+	List []Variable
+	// KeepCheap gives cheap parts variables too. That is slower to set up, but costs less in a loop.
+	KeepCheap bool
+
 	byKey  map[Key]*Expr
 	byName map[string]bool
 }
@@ -79,7 +82,7 @@ func (v *Variables) hoist(e *Expr, bound []string) *Expr {
 
 // keep gives a variable that holds e, or e itself if that is as cheap.
 func (v *Variables) keep(name string, e *Expr) *Expr {
-	if e.isShortTest() || e.isLookup() {
+	if !v.KeepCheap && (e.isShortTest() || e.isLookup()) {
 		return e
 	}
 	if v.byKey[e.key] == nil {

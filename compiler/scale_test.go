@@ -34,3 +34,22 @@ func TestManyPoliciesFitKubectlApply(t *testing.T) {
 		fits(p)
 	}
 }
+
+// A lookup is usually written out at each use, which in a loop costs more than a variable.
+func TestARuleNearTheCostLimitKeepsItsVariables(t *testing.T) {
+	const source = `{apiVersion: admitc.dev/v1, kind: Safeguards, metadata: {name: test}, spec: {level: Enforce, only: [dear]}}
+---
+apiVersion: admitc.dev/v1
+kind: Template
+metadata: {name: dear}
+spec:
+  resources: [pods]
+  let: {user: "object.spec.?securityContext.?runAsUser.orValue(0)"}
+  checks:
+    - message: a name has the wrong length
+      require: containers.all(c, c.?env.orValue([]).all(e, [1, 2, 3, 4, 5].all(n, size(e.name) != user + n)))
+`
+	if _, err := compiler.Compile([]compiler.File{{Name: "policy.yaml", Data: []byte(source)}}, compiler.Options{}); err != nil {
+		t.Fatal(err)
+	}
+}

@@ -33,10 +33,10 @@ func (p *planner) fit(clauses []*clause, mutating bool, depth int) []*Policy {
 	if len(clauses) == 1 || steps <= maxChecks {
 		policy := p.build(clauses, mutating)
 		excess := policy.excess()
-		if excess != "" && len(clauses) == 1 && !policy.Gate.IsTrue() { // a gate repeats what variables hold
-			ungated := *p
-			ungated.ungated = true
-			policy = ungated.build(clauses, mutating)
+		if excess != "" && len(clauses) == 1 && !p.isPlain() {
+			tight := *p
+			tight.tight = true
+			policy = tight.build(clauses, mutating)
 			excess = policy.excess()
 		}
 		c := clauses[0]

@@ -27,7 +27,7 @@ func (p *planner) mutator(clauses []*clause) *Policy {
 	if p.Unoptimized || slices.ContainsFunc(policy.slots, func(s slot) bool { return s.operation != admissionv1.Create }) {
 		prepare = func(e *celx.Expr) *celx.Expr { return e }
 	}
-	var vars celx.Variables
+	vars := celx.Variables{KeepCheap: p.isPlain()}
 	vars.Reserve(bundle.FindingsVariable)
 	define := func(name string, operations []operation, condition *celx.Expr, note string) *celx.Expr {
 		list := joinLists(&vars, name+"Part", withTable(prepare(patchOf(operations, p.tidy))))
@@ -58,7 +58,7 @@ func (p *planner) mutator(clauses []*clause) *Policy {
 	}
 	vars.Define(bundle.FindingsVariable, joinLists(&vars, "findingsPart", celx.Add(findings...)))
 	policy.Variables = vars.List
-	if !p.Unoptimized && !p.ungated {
+	if !p.isPlain() {
 		mayHaveWork, _ := gateOf(prepare(celx.Or(gate...)))
 		policy.Gate = celx.And(policy.Gate, mayHaveWork)
 	}

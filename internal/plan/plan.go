@@ -33,9 +33,13 @@ type planner struct {
 	Options
 	exceptions []rule.Exception
 	log        *diag.Log
-	// ungated is set for a policy whose gate would not fit.
-	ungated bool
+	// tight is set for a policy that would not fit otherwise.
+	tight bool
 }
+
+// isPlain reports whether to do without what buys speed with length or cost: a
+// gate, which repeats what variables hold, and writing out their cheap parts.
+func (p *planner) isPlain() bool { return p.Unoptimized || p.tight }
 
 // New plans rules, which must be in the order of their Refs.
 func New(rules []*rule.Rule, exceptions []rule.Exception, opts Options, log *diag.Log) *Plan {

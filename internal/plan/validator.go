@@ -16,11 +16,11 @@ import (
 func (p *planner) validator(clauses []*clause) *Policy {
 	policy := p.newPolicy(clauses, false)
 	withTable := withExceptions(clauses...)
-	var vars celx.Variables
+	vars := celx.Variables{KeepCheap: p.isPlain()}
 	vars.Reserve(bundle.FindingsVariable, bundle.ViolationsVariable)
 	findings := p.defineFindings(&vars, policy, withTable)
 	holds := celx.Eq(celx.Call("size", findings), celx.Int(0))
-	if !p.Unoptimized && !p.ungated {
+	if !p.isPlain() {
 		gate, doubt := policy.checksGate()
 		policy.Gate = celx.And(policy.Gate, gate)
 		// The server works out the findings again for the message. So where the gate
