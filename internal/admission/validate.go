@@ -109,18 +109,28 @@ func (v *validator) evaluate(ctx context.Context, r *review, in invocation) (out
 			fail(annotation.Error, bundle.Deny)
 		}
 	}
-	var objections []bundle.Finding
-	for _, decision := range result.Decisions {
-		switch decision.Evaluation {
-		case validating.EvalError:
-			fail(decision.Message, in.action)
-		case validating.EvalDeny:
-			v.respond(&outcome, in, in.action, decision.Message)
-			objections = append(objections, v.finding(decision.Message))
-		}
+	// A compiled policy has one list of findings for all its validations, or one for each.
+	perList := max(len(result.Decisions), 1)
+	if v.declares(bundle.ForValidation(bundle.FindingsVariable, 1)) {
+		perList = 1
 	}
-	if v.compiled && len(outcome.Findings) == 0 {
-		objections = v.uncut(scope, objections)
+	var objections []bundle.Finding
+	for list, decisions := range slices.Collect(slices.Chunk(result.Decisions, perList)) {
+		var messages []bundle.Finding
+		failures := len(outcome.Findings)
+		for _, decision := range decisions {
+			switch decision.Evaluation {
+			case validating.EvalError:
+				fail(decision.Message, in.action)
+			case validating.EvalDeny:
+				v.respond(&outcome, in, in.action, decision.Message)
+				messages = append(messages, v.finding(decision.Message))
+			}
+		}
+		if v.compiled && len(outcome.Findings) == failures {
+			messages = v.uncut(scope, list, messages)
+		}
+		objections = append(objections, messages...)
 	}
 	for _, objection := range objections {
 		if finding := (Finding{Finding: objection, Action: in.action}); finding.ExcusedBy != "" {
@@ -134,10 +144,10 @@ func (v *validator) evaluate(ctx context.Context, r *review, in invocation) (out
 
 // uncut replaces a compiled policy's messages with the findings behind them.
 // The validations decide: if someone has edited them, their messages stay.
-func (v *validator) uncut(scope *scope, messages []bundle.Finding) []bundle.Finding {
-	variable := bundle.FindingsVariable
-	if v.declares(bundle.ViolationsVariable) {
-		variable = bundle.ViolationsVariable
+func (v *validator) uncut(scope *scope, list int, messages []bundle.Finding) []bundle.Finding {
+	variable := bundle.ForValidation(bundle.ViolationsVariable, list)
+	if !v.declares(variable) {
+		variable = bundle.ForValidation(bundle.FindingsVariable, list)
 	}
 	findings, err := scope.findings(variable)
 	objects := slices.ContainsFunc(findings, func(f bundle.Finding) bool { return f.ExcusedBy == "" })

@@ -1,5 +1,7 @@
 package bundle
 
+import "strconv"
+
 // The variables that offline commands read from a compiled policy.
 const (
 	// FindingsVariable lists what a validating policy objects to, and which
@@ -8,6 +10,15 @@ const (
 	// ViolationsVariable, in a policy with exceptions, also lists what they excuse.
 	ViolationsVariable = "violations"
 )
+
+// ForValidation names one of those variables in a policy whose validations each
+// have their own. The first has the plain name.
+func ForValidation(variable string, index int) string {
+	if index == 0 {
+		return variable
+	}
+	return variable + "_" + strconv.Itoa(index+1)
+}
 
 // A Finding is one item of those variables. In CEL it is a map of strings.
 type Finding struct {

@@ -18,12 +18,12 @@ type report struct {
 	rareIf *celx.Expr
 }
 
-// defineFindings adds the variable that lists what a policy's checks find.
-func (p *planner) defineFindings(vars *celx.Variables, policy *Policy, withTable func(*celx.Expr) *celx.Expr) *celx.Expr {
-	excusable := slices.ContainsFunc(policy.clauses, func(c *clause) bool { return len(c.exceptions) > 0 })
+// defineFindings adds the variable that lists what the checks of one validation find.
+func (p *planner) defineFindings(vars *celx.Variables, validation int, clauses []*clause, slots []slot, withTable func(*celx.Expr) *celx.Expr) *celx.Expr {
+	excusable := slices.ContainsFunc(clauses, func(c *clause) bool { return len(c.exceptions) > 0 })
 	var reports []report
-	for _, c := range policy.clauses {
-		matched := c.matchedIn(policy.slots)
+	for _, c := range clauses {
+		matched := c.matchedIn(slots)
 		for _, k := range c.checks {
 			r := report{list: withTable(k.each(c.findingOf(k, excusable), k.applies, matched, k.judged)).Noted(c.rule.String())}
 			if !p.Unoptimized && c.isTerse() && !celx.Requires(k.when) {
@@ -36,14 +36,14 @@ func (p *planner) defineFindings(vars *celx.Variables, policy *Policy, withTable
 	}
 	common, rare, anyRare := setRareApart(reports)
 	if !p.Unoptimized {
-		both := policy.clauses[0].packChanges(celx.List(common, rare))
+		both := clauses[0].packChanges(celx.List(common, rare))
 		common, rare = both.Args[0], both.Args[1]
 	}
 	found := celx.Add(joinLists(vars, "found", common), celx.If(anyRare, inVariables(vars, "seldomFound", runs(vars, rare)), celx.EmptyList))
 	if excusable {
-		found = celx.Substitute(notExcused, celx.Bindings{"violations": vars.Define(bundle.ViolationsVariable, found)})
+		found = celx.Substitute(notExcused, celx.Bindings{"violations": vars.Define(bundle.ForValidation(bundle.ViolationsVariable, validation), found)})
 	}
-	return vars.Define(bundle.FindingsVariable, found)
+	return vars.Define(bundle.ForValidation(bundle.FindingsVariable, validation), found)
 }
 
 // isTerse reports whether the clause's tests can be written out once more. Lists
@@ -71,7 +71,7 @@ func setRareApart(reports []report) (common, rare, anyRare *celx.Expr) {
 	if len(rares) >= worthATest && len(commons) > 0 {
 		if test, _ := gateOf(celx.Or(tests...)); !test.IsTrue() && new(celx.Meter).Cost(test) <= maxExpressionCost/4 {
 			// An update is spared some checks, and must be spared their errors too.
-			return celx.Add(commons...), celx.Add(rares...), celx.Or(isUpdate, test)
+			return celx.Add(commons...), celx.Add(rares...), celx.Or(isUpdate.Noted("a quick test for any of the findings that are seldom found"), test)
 		}
 	}
 	return celx.Add(all...), celx.EmptyList, celx.False

@@ -98,8 +98,6 @@ func (p *planner) fusionKey(c *clause) string {
 	switch {
 	case p.Unoptimized || c.mentions("authorizer"):
 		return key + " " + c.identity()
-	case c.rule.Action == bundle.Warn && !c.isBuiltIn(): // if it failed, the server would drop the others' warnings
-		return key + " " + c.identity()
 	case c.mentions("namespaceObject"):
 		return key + " ungated"
 	}

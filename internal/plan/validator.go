@@ -17,24 +17,46 @@ func (p *planner) validator(clauses []*clause) *Policy {
 	policy := p.newPolicy(clauses, false)
 	withTable := withExceptions(clauses...)
 	vars := celx.Variables{KeepCheap: p.isPlain()}
-	vars.Reserve(bundle.FindingsVariable, bundle.ViolationsVariable)
-	findings := p.defineFindings(&vars, policy, withTable)
-	holds := celx.Eq(celx.Call("size", findings), celx.Int(0))
-	if !p.isPlain() {
-		gate, doubt := policy.checksGate()
-		policy.Gate = celx.And(policy.Gate, gate)
-		// The server works out the findings again for the message. So where the gate
-		// leaves no doubt that there are some, the validation need not look.
-		doubt = vars.Hoist(withTable(doubt))
-		// The server would warn of fields that one kind of a shape lacks.
-		holds = celx.And(celx.Substitute(doubt, celx.Bindings{object.Name: celx.Call("dyn", object)}), holds)
+	sets := byValidation(clauses)
+	for i := range sets {
+		vars.Reserve(bundle.ForValidation(bundle.FindingsVariable, i), bundle.ForValidation(bundle.ViolationsVariable, i))
 	}
-	if policy.Validations = oneByOne(clauses[0], findings, &vars); policy.Validations == nil {
-		policy.Validations = []Validation{{holds, message(findings, policy.Action)}}
+	var findings []*celx.Expr
+	for i, set := range sets {
+		findings = append(findings, p.defineFindings(&vars, i, set, policy.slots, withTable))
+	}
+	doubt := celx.True
+	if !p.isPlain() {
+		var gate *celx.Expr
+		gate, doubt = policy.checksGate()
+		policy.Gate = celx.And(policy.Gate, gate)
+		// The server would warn of fields that one kind of a shape lacks.
+		doubt = celx.Substitute(vars.Hoist(withTable(doubt)), celx.Bindings{object.Name: celx.Call("dyn", object)})
+	}
+	if policy.Validations = oneByOne(clauses[0], findings[0], &vars); policy.Validations == nil {
+		for _, list := range findings {
+			// The server works out the findings again for the message. So where the gate
+			// leaves no doubt that there are some, the validation need not look.
+			holds := celx.And(doubt.Noted(doubtNote), celx.Eq(celx.Call("size", list), celx.Int(0)))
+			policy.Validations = append(policy.Validations, Validation{holds, message(list, policy.Action)})
+		}
 	}
 	policy.Variables = vars.List
 	policy.fallback = fallbackMessage(clauses)
 	return policy
+}
+
+const doubtNote = "unless the first test holds, the gate has already found a violation"
+
+// byValidation divides a policy's clauses among its validations. The server drops
+// a warning that fails to evaluate, so users' CEL must share none with another rule.
+func byValidation(clauses []*clause) [][]*clause {
+	return buckets(clauses, func(c *clause) string {
+		if c.rule.Action == bundle.Warn && !c.isBuiltIn() {
+			return c.identity()
+		}
+		return ""
+	})
 }
 
 // checksGate gives a condition that holds wherever one of the policy's checks finds

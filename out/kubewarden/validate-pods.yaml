@@ -23,7 +23,9 @@ spec:
         scope: '*'
     matchPolicy: Equivalent
   validations:
-    - expression: oldObject != null && size(variables.findings) == 0
+    - expression: |-
+        // unless the first test holds, the gate has already found a violation
+        oldObject != null && size(variables.findings) == 0
       message: The request breaks a rule of this policy; admitc check tells which.
       messageExpression: |-
         [
@@ -497,7 +499,9 @@ spec:
         scope: '*'
     matchPolicy: Equivalent
   validations:
-    - expression: oldObject != null && size(variables.findings) == 0
+    - expression: |-
+        // unless the first test holds, the gate has already found a violation
+        oldObject != null && size(variables.findings) == 0
       message: '[no-privilege-escalation] No container allows privilege escalation. Optionally, one that does not say gets it switched off.'
       messageExpression: |-
         [

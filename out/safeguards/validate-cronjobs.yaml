@@ -24,6 +24,7 @@ spec:
     matchPolicy: Equivalent
   validations:
     - expression: |-
+        // unless the first test holds, the gate has already found a violation
         (
           oldObject != null ||
           variables.exceptions != [] ||
@@ -1226,6 +1227,7 @@ spec:
           }
         ) +
         (
+          // a quick test for any of the findings that are seldom found
           oldObject != null ||
           // prod/no-latest-tag
           (

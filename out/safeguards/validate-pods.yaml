@@ -24,6 +24,7 @@ spec:
     matchPolicy: Equivalent
   validations:
     - expression: |-
+        // unless the first test holds, the gate has already found a violation
         (oldObject != null || variables.exceptions != [] || has(dyn(object).?spec.os)) &&
         size(variables.findings) == 0
       message: The request breaks a rule of this policy; admitc check tells which.
@@ -1371,6 +1372,7 @@ spec:
           }
         ) +
         (
+          // a quick test for any of the findings that are seldom found
           oldObject != null ||
           // prod/no-latest-tag
           (
@@ -1627,7 +1629,9 @@ spec:
         scope: '*'
     matchPolicy: Equivalent
   validations:
-    - expression: oldObject != null && size(variables.findings) == 0
+    - expression: |-
+        // unless the first test holds, the gate has already found a violation
+        oldObject != null && size(variables.findings) == 0
       message: '[probes] Every long-running container has a readiness probe and a liveness probe.'
       messageExpression: |-
         [

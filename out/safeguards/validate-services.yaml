@@ -23,7 +23,9 @@ spec:
         scope: '*'
     matchPolicy: Equivalent
   validations:
-    - expression: oldObject != null && size(variables.findings) == 0
+    - expression: |-
+        // unless the first test holds, the gate has already found a violation
+        oldObject != null && size(variables.findings) == 0
       message: '[reserved-labels] Only the system may set labels that are reserved for it.'
       messageExpression: |-
         [

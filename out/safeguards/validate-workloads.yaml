@@ -48,6 +48,7 @@ spec:
     matchPolicy: Equivalent
   validations:
     - expression: |-
+        // unless the first test holds, the gate has already found a violation
         (oldObject != null || variables.exceptions != [] || has(dyn(object).?spec.?template.?spec.os)) &&
         size(variables.findings) == 0
       message: The request breaks a rule of this policy; admitc check tells which.
@@ -1396,6 +1397,7 @@ spec:
           }
         ) +
         (
+          // a quick test for any of the findings that are seldom found
           oldObject != null ||
           (
             (
@@ -1709,7 +1711,9 @@ spec:
         scope: '*'
     matchPolicy: Equivalent
   validations:
-    - expression: oldObject != null && size(variables.findings) == 0
+    - expression: |-
+        // unless the first test holds, the gate has already found a violation
+        oldObject != null && size(variables.findings) == 0
       message: '[probes] Every long-running container has a readiness probe and a liveness probe.'
       messageExpression: |-
         [
