@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -18,9 +17,8 @@ import (
 // tests or differences.
 var errFindings = errors.New("findings")
 
-// ballast keeps the collector from running all the time in the commands that
-// stream objects, whose live heap is small. It is never touched, and so takes no
-// memory itself.
+// ballast keeps the collector from running all the time while the live heap is
+// small. It is never touched, and so takes no memory itself.
 var ballast []byte //nolint:unused // it only has to exist
 
 func main() { os.Exit(run()) }
@@ -40,7 +38,7 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) {
-		if slices.Contains([]string{"check", "test", "audit", "diff"}, cmd.Name()) {
+		if cmd.Name() != "serve" { // which runs for long, within a memory limit
 			ballast = make([]byte, 24<<20)
 		}
 	}

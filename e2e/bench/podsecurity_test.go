@@ -52,37 +52,6 @@ func applied(s *harness.Server, name, objects string) setup {
 	return setup{name: name, install: func(b *testing.B) { s.Apply(b, "-f", harness.File(b, "objects.yaml", objects)) }}
 }
 
-// readingPolicy shows what the server takes to hand over the fields that Restricted
-// is about. It looks once at each that the benchmark's objects could have wrong, but
-// enforces next to nothing: no exemptions, no lists of values, a constant message.
-const readingPolicy = `
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicy
-metadata: {name: reading-RESOURCE}
-spec:
-  matchConstraints:
-    resourceRules: [{apiGroups: ["", apps], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [RESOURCE]}]
-  matchConditions:
-    - name: gate
-      expression: >-
-        POD.metadata.?annotations.orValue([]).exists(key, key == '') ||
-        has(POD.spec.hostNetwork) || has(POD.spec.hostPID) || has(POD.spec.hostIPC) ||
-        has(POD.spec.initContainers) || has(POD.spec.ephemeralContainers) ||
-        size(POD.spec.securityContext) > 2 || !POD.spec.securityContext.runAsNonRoot || POD.spec.securityContext.seccompProfile.type == '' ||
-        POD.spec.?volumes.orValue([]).exists(v, !has(v.emptyDir) && !has(v.secret)) ||
-        POD.spec.containers.exists(c,
-          size(c.securityContext) > 2 || c.securityContext.capabilities.drop[0] == '' || has(c.securityContext.capabilities.add) ||
-          has(c.?ports[0].hostPort) || has(c.?livenessProbe.httpGet.host) || has(c.?readinessProbe.httpGet.host) ||
-          has(c.startupProbe) || has(c.lifecycle) || c.securityContext.?allowPrivilegeEscalation.orValue(true))
-  validations: [{expression: "false", message: denied}]
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata: {name: reading-RESOURCE}
-spec: {policyName: reading-RESOURCE, validationActions: [Deny, Audit]}
----
-`
-
 // A podSecurity is the ways to enforce Restricted on one server.
 type podSecurity struct {
 	*harness.Server
@@ -143,9 +112,7 @@ func BenchmarkRestricted(b *testing.B) {
 		p.create(b, "deployment", harness.Allow, nil, testpods.As("Deployment", testpods.Compliant(2))),
 		p.create(b, "denied", harness.Deny, []string{"trivial"}, denied),
 	}
-	reading := strings.NewReplacer("RESOURCE", "pods", "POD", "object").Replace(readingPolicy) +
-		strings.NewReplacer("RESOURCE", "deployments", "POD", "object.spec.template").Replace(readingPolicy)
-	setups := []setup{p.builtIn, applied(p.Server, "trivial", trivialPolicy), applied(p.Server, "only reading", reading), p.sameRules, p.admitc, p.unoptimised}
+	setups := []setup{p.builtIn, applied(p.Server, "trivial", trivialPolicy), onlyReading(p.Server), p.sameRules, p.admitc, p.unoptimised}
 	t := measure(b, p.Server, append(setups, p.kyverno...), loads)
 	for _, ours := range []string{"admitc", "same rules", "only reading"} {
 		t.ratio(b, "kyverno", ours, "plain pod", "plain 20", "pod", "20 containers", "deployment", "denied")

@@ -31,6 +31,9 @@ func (m match) packChanges(e *celx.Expr) *celx.Expr {
 
 // whenCreating is e as it is for a request with no stored object.
 func whenCreating(e *celx.Expr) *celx.Expr {
+	if !e.Mentions(oldObject.Name) {
+		return e
+	}
 	return celx.Rewrite(e, func(e *celx.Expr) *celx.Expr {
 		if e.Equal(isCreate) || e.Equal(isUpdate) {
 			return celx.Bool(e.Equal(isCreate))
