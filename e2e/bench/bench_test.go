@@ -1,9 +1,7 @@
-// Package bench times admission on a real server. One command runs it all:
+// Package bench times admission on a real server, and the commands. One command
+// runs it all; docs/contributing.md lists what each row needs.
 //
 //	KUBEBUILDER_ASSETS=… go test ./bench -run '^$' -bench . -benchtime 1x -timeout 1h
-//
-// ADMITC_KYVERNO_POLICIES may name the folder pod-security-vpol of
-// github.com/kyverno/policies, to be measured beside ours.
 package bench
 
 import (
