@@ -53,7 +53,7 @@ func mayFail(tests *Expr) *Expr {
 		if absenceRank(first) == 0 && first.Args[0].Args[0].isPath() && first.Mentions("object") {
 			return hasWhole(first.Args[0])
 		}
-		return Not(Bool(test.IsTrue()))
+		return Bool(!test.IsTrue())
 	})...)
 }
 

@@ -76,22 +76,6 @@ func (p *planner) policyName(clauses []*clause) string {
 	return fmt.Sprintf("%s-%s-%.5x", p.Name, strings.Trim(subject[:min(len(subject), 60)], "-"), hash.Sum(nil))
 }
 
-// gateOf is a quick test that holds wherever a condition does, and that a match
-// condition can evaluate. It is true if there is none. It can hold without the
-// condition only where doubt does.
-func gateOf(condition *celx.Expr) (gate, doubt *celx.Expr) {
-	const maxNodes = 20_000
-	weakened := mentionsExceptions(condition)
-	if weakened { // their table is for what lies behind the gate
-		condition = celx.WeakenWhere(condition, asksExceptions)
-	}
-	if condition.Nodes() > maxNodes || condition.Mentions("namespaceObject", "authorizer") {
-		return celx.True, celx.True
-	}
-	gate, doubt = celx.Gate(condition)
-	return gate, celx.Or(doubt, celx.Bool(weakened))
-}
-
 // Exprs lists all of the policy's expressions.
 func (p *Policy) Exprs() []*celx.Expr {
 	list := append([]*celx.Expr{p.Gate}, p.Mutations...)
