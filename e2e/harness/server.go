@@ -46,7 +46,6 @@ var shared struct {
 
 // Main runs a package's tests, then stops the server that they shared.
 func Main(m *testing.M) {
-	log.SetLogger(log.Log.WithSink(log.NullLogSink{})) // or envtest complains, if it starts late in a run
 	code := m.Run()
 	if shared.server != nil {
 		if err := shared.server.stop(); err != nil {
@@ -125,6 +124,7 @@ func (s *Server) CompileFlags() []string {
 }
 
 func start(minor int, options Options) (_ *Server, err error) {
+	log.SetLogger(log.Log.WithSink(log.NullLogSink{})) // or envtest complains, if it starts late in a run
 	s := &Server{Minor: minor, env: &envtest.Environment{
 		UseExistingCluster:       new(false),
 		ControlPlaneStartTimeout: patience,
