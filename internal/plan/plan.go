@@ -37,8 +37,8 @@ type planner struct {
 	tight bool
 }
 
-// isPlain reports whether to do without what buys speed with length or cost: a
-// gate, which repeats what variables hold, and writing out their cheap parts.
+// isPlain reports whether to do without what buys speed with length or cost: gates,
+// which repeat what variables hold, and the ways to have fewer variables.
 func (p *planner) isPlain() bool { return p.Unoptimized || p.tight }
 
 // New plans rules, which must be in the order of their Refs.

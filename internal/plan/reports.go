@@ -26,7 +26,7 @@ func (p *planner) defineFindings(vars *celx.Variables, validation int, clauses [
 		matched := c.matchedIn(slots)
 		for _, k := range c.checks {
 			r := report{list: withTable(k.each(c.findingOf(k, excusable), k.applies, matched, k.judged)).Noted(c.rule.String())}
-			if !p.Unoptimized && c.isTerse() && !celx.Requires(k.when) {
+			if !p.isPlain() && c.isTerse() && !celx.Requires(k.when) {
 				if term, exact := c.gateTerm(k, matched); exact {
 					r.rareIf = term
 				}
@@ -35,7 +35,7 @@ func (p *planner) defineFindings(vars *celx.Variables, validation int, clauses [
 		}
 	}
 	common, rare, anyRare := setRareApart(reports)
-	if !p.Unoptimized {
+	if !p.isPlain() {
 		both := clauses[0].packChanges(celx.List(common, rare))
 		common, rare = both.Args[0], both.Args[1]
 	}

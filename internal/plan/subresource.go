@@ -36,14 +36,13 @@ func (m match) covering(fields []celx.Path) []slot {
 	touches := func(paths ...celx.Path) bool {
 		return slices.ContainsFunc(paths, func(p celx.Path) bool { return slices.ContainsFunc(fields, p.Overlaps) })
 	}
-	slots := slices.Clone(m.slots)
+	slots, labels, annotations := slices.Clone(m.slots), touches(labelsPath), touches(annotationsPath)
 	for _, s := range m.slots {
 		if s.subresource != "" || s.operation != admissionv1.Create && s.operation != admissionv1.Update {
 			continue
 		}
 		var subresources []string
-		s.labels, s.annotations = touches(labelsPath), touches(annotationsPath)
-		if s.operation == admissionv1.Update && (s.labels || s.annotations) {
+		if s.operation == admissionv1.Update && (labels || annotations) {
 			subresources = metadataSubresources(s.GroupResource)
 		}
 		if m.isPods() && touches(celx.Path{"object", "spec", "ephemeralContainers"}) {
@@ -52,7 +51,7 @@ func (m match) covering(fields []celx.Path) []slot {
 		if m.isPods() && touches(celx.Path{"object", "spec", "resources"}, celx.Path{"object", "spec", "containers", celx.Each, "resources"}) {
 			subresources = append(subresources, resizeSubresource)
 		}
-		s.operation, s.implied = admissionv1.Update, true
+		s.operation, s.implied, s.labels, s.annotations = admissionv1.Update, true, labels, annotations
 		for _, s.subresource = range subresources {
 			slots = append(slots, s)
 		}
